@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "kiln/buffer.hpp"
+#include "kiln/kernel.hpp"
+
+namespace kiln {
+
+/// A point in a queue's work.
+class Event {
+ public:
+  virtual ~Event() = default;
+  /// Sleeps until the work before this point is done.
+  virtual void wait() = 0;
+  /// By the device's clock. Waits first.
+  virtual double seconds_since(Event& earlier) = 0;
+};
+
+/// Runs work on a device, in order. Copies and launches may return before they are done, so
+/// host memory that they name must stay as it is until a later event, or `finish`.
+/// A lack of memory throws `Untestable`, and a failure of the device `DeviceError`.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  virtual std::unique_ptr<Buffer> allocate(std::size_t bytes, Placement placement) = 0;
+  virtual void upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) = 0;
+  virtual void download(void* to, const Buffer& from, std::size_t offset, std::size_t bytes) = 0;
+  virtual void copy(Buffer& to, const Buffer& from, std::size_t bytes) = 0;
+  virtual std::unique_ptr<Kernel> compile(const KernelSource& source, const Defines& defines) = 0;
+  virtual std::unique_ptr<Event> mark() = 0;
+  virtual void finish() = 0;
+};
+
+}  // namespace kiln

@@ -1,0 +1,56 @@
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(CONFIGURE OUTPUT ${generated}/version.hpp CONTENT [[
+#pragma once
+namespace kiln { inline constexpr const char* version = "@PROJECT_VERSION@"; }
+]] @ONLY)
+
+# Modules and libkiln share C++ types. Their build id changes whenever those may have.
+file(GLOB interface CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/kiln/* device/*.hpp system/*.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${interface})
+set(build_id ${PROJECT_VERSION})
+foreach(header IN LISTS interface)
+  file(SHA1 ${header} hash)
+  string(SHA1 build_id ${build_id}${hash})
+endforeach()
+file(CONFIGURE OUTPUT ${generated}/build_id.hpp CONTENT [[
+#pragma once
+namespace kiln { inline constexpr const char* build_id = "@build_id@"; }
+]] @ONLY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$|/backends/(cuda|opencl|sycl)/")
+add_library(kiln SHARED ${sources})
+add_library(kiln::kiln ALIAS kiln)
+target_compile_features(kiln PUBLIC cxx_std_20)
+target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+
+# What the library, its modules and its tests need beyond the public headers.
+add_library(kiln_internal INTERFACE)
+target_include_directories(kiln_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(kiln_internal SYSTEM INTERFACE ${generated})
+target_link_libraries(kiln_internal INTERFACE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+# Checks depend on how each operation rounds, so the compiler fuses none by itself.
+target_compile_options(kiln_internal INTERFACE -ffp-contract=off)
+
+target_link_libraries(kiln PRIVATE $<BUILD_INTERFACE:kiln_internal> hwy::hwy PkgConfig::hwloc CLI11::CLI11
+                                   nlohmann_json::nlohmann_json)
+target_compile_options(kiln PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+# The kernels hold vectors in arrays, which SVE forbids. Highway's one-lane fallback lacks
+# operations that they use, so the emulated one takes its place.
+set(unused_targets HWY_SSSE3 HWY_AVX3_DL HWY_SVE HWY_SVE2 HWY_SVE_256 HWY_SVE2_128)
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.0.5)
+  list(APPEND unused_targets HWY_SSE2 HWY_AVX3_ZEN4 HWY_AVX3_SPR HWY_NEON_WITHOUT_AES)
+endif()
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.3)
+  list(APPEND unused_targets HWY_AVX10_2 HWY_NEON_BF16)
+endif()
+list(JOIN unused_targets | unused_targets)
+target_compile_definitions(kiln PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})" HWY_BROKEN_EMU128=0)
+file(GLOB kernels simd/*.cpp)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-O3>)
+
+add_executable(kiln_program cli/main.cpp)
+set_target_properties(kiln_program PROPERTIES OUTPUT_NAME kiln)
+target_link_libraries(kiln_program PRIVATE kiln)
+
+install(TARGETS kiln kiln_program LIBRARY DESTINATION lib)

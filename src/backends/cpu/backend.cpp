@@ -1,0 +1,75 @@
+#include "backends/cpu/backend.hpp"
+
+#include <exception>
+#include <mutex>
+
+#include "backends/cpu/queue.hpp"
+#include "backends/cpu/team.hpp"
+#include "backends/cpu/topology.hpp"
+#include "simd/isa.hpp"
+#include "system/files.hpp"
+#include "system/limits.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+class Cpu final : public Device {
+ public:
+  Cpu(const Topology& topology, const DeviceInfo& info) : m_team(info.lanes()) {
+    std::mutex mutex;
+    std::exception_ptr failure;
+    m_team.run(m_team.size(), [&](std::size_t lane) {
+      try {
+        topology.pin(info.cores.at(lane).cpu);
+      } catch (...) {
+        const std::lock_guard lock(mutex);
+        failure = std::current_exception();
+      }
+    });
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  void on_each_lane(const std::function<void(std::size_t)>& work) override {
+    m_team.run(m_team.size(), work);
+  }
+  Queue& lane_queue(std::size_t /*lane*/) override { return m_queue; }
+
+ private:
+  Team m_team;
+  HostQueue m_queue;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend() {
+    if (const auto name = environment("KILN_ISA")) simd::use_instruction_set(*name);
+  }
+
+  std::vector<DeviceInfo> list() override {
+    DeviceInfo info = m_topology.describe();
+    const Limits limits = read_limits(system_root());
+    info.id = info.backend = "cpu";
+    info.types = {Type::f64, Type::f32};
+    info.versions["isa"] = simd::instruction_set();
+    info.free_bytes =
+        info.memory_bytes == 0 ? limits.free_bytes : std::min(limits.free_bytes, info.memory_bytes);
+    info.memory_bytes = limits.memory_bytes;
+    info.allocation_bytes = info.memory_bytes;
+    info.cpu_quota = limits.cpu_quota;
+    info.uses_host_memory = info.runs_on_host = true;
+    return {info};
+  }
+
+  std::unique_ptr<Device> open(const DeviceInfo& info) override {
+    return std::make_unique<Cpu>(m_topology, info);
+  }
+
+ private:
+  Topology m_topology;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace kiln::cpu

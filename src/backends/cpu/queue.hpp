@@ -1,0 +1,19 @@
+#pragma once
+
+#include "kiln/queue.hpp"
+
+namespace kiln::cpu {
+
+/// Does each thing at once, on the calling thread.
+class HostQueue final : public Queue {
+ public:
+  std::unique_ptr<Buffer> allocate(std::size_t bytes, Placement placement) override;
+  void upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) override;
+  void download(void* to, const Buffer& from, std::size_t offset, std::size_t bytes) override;
+  void copy(Buffer& to, const Buffer& from, std::size_t bytes) override;
+  std::unique_ptr<Kernel> compile(const KernelSource& source, const Defines& defines) override;
+  std::unique_ptr<Event> mark() override;
+  void finish() override {}
+};
+
+}  // namespace kiln::cpu

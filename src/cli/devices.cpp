@@ -1,0 +1,40 @@
+#include <unistd.h>
+
+#include <cstring>
+
+#include "cli/commands.hpp"
+#include "cli/session.hpp"
+#include "kiln/error.hpp"
+#include "record/lines.hpp"
+#include "run/discover.hpp"
+#include "run/record_file.hpp"
+#include "run/rendezvous.hpp"
+#include "run/signals.hpp"
+#include "views/views.hpp"
+
+namespace kiln {
+
+int devices_command(const Options& options) {
+  const Launch launch = Launch::from_environment();
+  Rendezvous rendezvous(launch);
+  const Inventory inventory = discover(options.selection);
+  if (caught_signal() != 0) return 128 + caught_signal();
+  Run run = begin_run(options, launch);
+  std::vector<std::string> warnings;
+  run.devices = take_share(options.selection.pick(inventory.devices, inventory.unavailable), launch,
+                           rendezvous, warnings);
+  run.unavailable = inventory.unavailable;
+  for (DeviceInfo& device : run.devices) device.cores.clear();
+
+  const auto write = [](int descriptor, const std::string& text) {
+    if (const int error = write_all(descriptor, text))
+      throw Untestable(std::string("cannot write: ") + std::strerror(error));
+  };
+  for (const std::string& warning : warnings) write(STDERR_FILENO, "warning: " + warning + '\n');
+  if (!options.output.empty())
+    write(open_record_file(options.output, run, {}).descriptor.number(), to_json_line(run));
+  write(STDOUT_FILENO, options.format == Format::jsonl ? to_json_line(run) : devices_view(run));
+  return 0;
+}
+
+}  // namespace kiln

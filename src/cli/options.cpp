@@ -1,0 +1,156 @@
+#include "cli/options.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <random>
+
+#include "cli/values.hpp"
+#include "kiln/error.hpp"
+#include "system/text.hpp"
+#include "version.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr const char* main_footer = R"(Examples:
+  kiln                              Is this node healthy? The same as 'kiln check'.
+  kiln burn -d 10m                  Every workload on every device, for ten minutes.
+  kiln burn -cgemm,4000 -d 60 -b    One workload, with a line for scripts to read.
+  kiln check -o runs/               Keep the record.
+  kiln check --expect good.jsonl    Fail if slower than a good node, or short of a device.
+  kiln check --inject flip          A fire drill: this must fail.
+
+Exit status: 0 passed, 1 failed, 2 bad command line or input, 3 could not test,
+130 or 143 interrupted.)";
+
+constexpr const char* burn_footer =
+    R"(WORK is none, all, gemm[,N], stream[,N], memory[,PERCENT] or link.
+With one of --cpu and --gpu given, the other is none. With neither, both are all.
+
+Examples:
+  kiln burn -d 8h -o runs/
+  kiln burn -cgemm,4000 -ggemm,16384 --type f32 -d 5m
+  kiln burn -cmemory,80 -d 1h)";
+
+template <class Take>
+void add(CLI::App& command, const std::string& names, const std::string& value,
+         const std::string& help, Take take) {
+  command.add_option_function<std::string>(names, take, help)->type_name(value);
+}
+
+std::string not_empty(std::string_view option, const std::string& text) {
+  if (text.empty()) throw UsageError(fmt::format("{} needs a path", option));
+  return text;
+}
+
+void add_common(CLI::App& command, Options& options) {
+  add(command, "--device", "LIST",
+      "cpu, cuda, cuda:1, opencl:0, name:TEXT, a UUID or a PCI address, with commas between",
+      [&](const std::string& text) { options.selection = Selection(text); });
+  add(command, "--format", "FORMAT", "What goes to stdout: table (the default) or jsonl",
+      [&](const std::string& text) {
+        constexpr std::array<std::string_view, 2> names{"table", "jsonl"};
+        options.format = static_cast<Format>(parse_choice("--format", text, names));
+      });
+  add(command, "-o,--output", "PATH",
+      "Also write the record to this file, or to a new file in this folder/",
+      [&](const std::string& text) { options.output = not_empty("-o", text); });
+}
+
+void add_measuring(CLI::App& command, Options& options) {
+  add_common(command, options);
+  add(command, "--seed", "N", "Repeat a run's data",
+      [&](const std::string& text) { options.seed = parse_count("--seed", text, 0, UINT64_MAX); });
+  add(command, "--inject", "KIND[,cpu=N][,device=ID]",
+      "A fire drill: flip, stuck, nan, skip, hang, crash or slow", [&](const std::string& text) {
+        options.inject = Injection::parse(text);
+        options.inject_text = text;
+      });
+}
+
+void add_burning(CLI::App& command, Options& options, const std::string& default_duration,
+                 bool& batch) {
+  add_measuring(command, options);
+  add(command, "-d,--duration", "TIME",
+      "Seconds of load, or 90s, 10m, 8h (default " + default_duration + ")",
+      [&](const std::string& text) { options.burn.seconds = parse_duration("--duration", text); });
+  add(command, "--expect", "FILE", "A good node's record: fail a device that is missing, or slower",
+      [&](const std::string& text) { options.expect = not_empty("--expect", text); });
+  add(command, "--tolerance", "PERCENT", "How much slower than --expect passes (default 10)",
+      [&](const std::string& text) { options.tolerance = parse_percent("--tolerance", text); });
+  command.add_flag("-b,--batch", batch,
+                   "Print one line per device and workload, as node-burn does");
+}
+
+void add_work(CLI::App& command, BurnRequest& request) {
+  add(command, "-c,--cpu", "WORK", "What the CPU runs", [&](const std::string& text) {
+    request.cpu = burn::Work::parse("--cpu", text);
+    if (request.cpu->workloads == std::vector{burn::Workload::link}) {
+      throw UsageError(
+          "--cpu link: link copies between the host and an accelerator, so give it to --gpu");
+    }
+  });
+  add(command, "-g,--gpu", "WORK", "What every other selected device runs",
+      [&](const std::string& text) { request.gpu = burn::Work::parse("--gpu", text); });
+  add(command, "--type", "TYPE",
+      "f64 (the default), f32, and where the device has them tf32, f16, bf16, fp8",
+      [&](const std::string& text) { request.type = parse_type("--type", text); });
+}
+
+bool lacks_command(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return true;
+  const std::string& first = arguments[0];
+  return first.starts_with('-') && first != "-h" && first != "--help" && first != "--version";
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(std::vector<std::string> arguments) {
+  Options options;
+  options.line = "kiln";
+  for (const std::string& argument : arguments) options.line += " " + shell_quoted(argument);
+  options.seed = std::random_device()();
+  bool batch = false;
+
+  CLI::App app("kiln burns in and measures compute nodes, and verifies every number.", "kiln");
+  app.set_version_flag("--version", fmt::format("kiln {}", version));
+  app.footer(main_footer);
+  app.require_subcommand(0, 1);
+  const auto add_command = [&](Command command, const char* name, const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&options, command] {
+      options.command = command;
+    });
+  };
+  add_burning(add_command(Command::check, "check",
+                          "Is this node healthy? Every workload on every device, within 10 s"),
+              options, "5", batch);
+  CLI::App& burn =
+      add_command(Command::burn, "burn", "Does it stay right and fast under sustained full load?");
+  burn.footer(burn_footer);
+  add_work(burn, options.burn);
+  add_burning(burn, options, "10", batch);
+  add_common(
+      add_command(Command::devices, "devices", "What is here, and why is a backend missing?"),
+      options);
+
+  if (lacks_command(arguments)) arguments.insert(arguments.begin(), "check");
+  std::reverse(arguments.begin(), arguments.end());
+  try {
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0)
+      throw UsageError(fmt::format("{} (see kiln --help)", error.what()));
+    app.exit(error);
+    return std::nullopt;
+  }
+
+  if (batch && options.format != Format::table)
+    throw UsageError("--batch and --format both say what goes to stdout");
+  if (batch) options.format = Format::batch;
+  options.burn.brief = options.command == Command::check;
+  if (options.burn.seconds == 0) options.burn.seconds = options.burn.brief ? 5 : 10;
+  return options;
+}
+
+}  // namespace kiln

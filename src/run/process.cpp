@@ -1,0 +1,71 @@
+#include "run/process.hpp"
+
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include "kiln/error.hpp"
+#include "run/worker.hpp"
+#include "system/clock.hpp"
+
+namespace kiln {
+
+WorkerProcess::WorkerProcess(const Order& job) {
+  const auto refuse = [](int error) {
+    throw Untestable(fmt::format("cannot start a worker: {}", std::strerror(error)));
+  };
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) refuse(errno);
+  m_channel = Channel(Descriptor(ends[0]));
+  const Descriptor theirs(ends[1]);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, theirs.number(), worker_descriptor);
+  // What a driver prints must not land among the results.
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  // Terminals and launchers signal every process. Only the supervisor is to act on it.
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&blocked, signal);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &blocked);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+  std::string program = std::filesystem::read_symlink("/proc/self/exe");
+  std::string argument(worker_argument);
+  const std::array<char*, 3> arguments{program.data(), argument.data(), nullptr};
+  const int error =
+      posix_spawn(&m_pid, program.c_str(), &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) refuse(error);
+  m_channel.send(to_message(job));
+}
+
+WorkerProcess::~WorkerProcess() { kill(); }
+
+void WorkerProcess::kill() {
+  if (wait(0)) return;
+  ::kill(m_pid, SIGKILL);
+  wait(0.05);
+}
+
+std::optional<int> WorkerProcess::wait(double seconds) {
+  for (const double deadline = now() + seconds; !m_status; sleep_seconds(0.001)) {
+    int status = 0;
+    if (waitpid(m_pid, &status, WNOHANG) == m_pid) m_status = status;
+    if (m_status || now() >= deadline) break;
+  }
+  return m_status;
+}
+
+}  // namespace kiln

@@ -1,0 +1,297 @@
+// A block of B is packed into the L2 cache, and rows of A stream past it. Rows that are
+// contiguous are read where they lie, so a thread needs no memory beyond that one block.
+#include "simd/gemm.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "kiln/prelude.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/gemm.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kiln::simd::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+using std::size_t;
+
+// The tile's sums, a row of B and an element of A must fit in the vector registers.
+constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64;
+constexpr size_t tile_rows = has_32_registers ? 8 : (HWY_NATIVE_FMA ? 6 : 4);
+constexpr size_t tile_vectors = has_32_registers ? 3 : 2;
+
+template <class T>
+constexpr size_t lanes = hn::MaxLanes(hn::ScalableTag<T>());
+template <class T>
+constexpr size_t tile_columns = tile_vectors* lanes<T>;
+template <class T>
+constexpr size_t line = 64 / sizeof(T);
+
+// A and C pass through once per block of B. On AMD a non-temporal prefetch keeps them from
+// evicting it. On others that hint skips the L2 cache, and the lines are lost before their use.
+inline bool prefers_non_temporal() {
+#if HWY_ARCH_X86
+  return __builtin_cpu_is("amd") != 0;
+#else
+  return false;
+#endif
+}
+
+HWY_INLINE void fetch(const void* address, bool non_temporal) {
+  if (non_temporal) {
+    __builtin_prefetch(address, 0, 0);
+  } else {
+    __builtin_prefetch(address, 0, 2);
+  }
+}
+
+template <class T>
+struct Tile {
+  const T* a;
+  size_t a_stride;
+  const T* b;  // Packed.
+  T* c;
+  size_t c_stride;
+  size_t depth;
+  bool accumulate;
+  const T* next_a;  // This tile fetches `next_rows` rows that later tiles will need.
+  size_t next_rows;
+  bool non_temporal;
+};
+
+template <class T, size_t vectors>
+HWY_NOINLINE void multiply_tile(const Tile<T>& tile) {
+  const hn::ScalableTag<T> d;
+  using Vector = hn::Vec<decltype(d)>;
+  Vector sum[tile_rows][vectors];
+  KILN_UNROLL
+  for (size_t i = 0; i < tile_rows; ++i) {
+    KILN_UNROLL
+    for (size_t j = 0; j < vectors; ++j) sum[i][j] = hn::Zero(d);
+  }
+  const T* a = tile.a;
+  const T* b = tile.b;
+  const size_t stride = tile.a_stride;
+  const auto step = [&](size_t k) HWY_ATTR __attribute__((always_inline)) {
+    Vector row[vectors];
+    KILN_UNROLL
+    for (size_t j = 0; j < vectors; ++j) row[j] = hn::Load(d, b + (k * vectors + j) * lanes<T>);
+    KILN_UNROLL
+    for (size_t i = 0; i < tile_rows; ++i) {
+      const Vector factor = hn::Set(d, a[i * stride + k]);
+      KILN_UNROLL
+      for (size_t j = 0; j < vectors; ++j) sum[i][j] = hn::MulAdd(factor, row[j], sum[i][j]);
+    }
+  };
+
+  constexpr size_t unrolled = 8;
+  const size_t rounds = tile.depth / unrolled;
+  for (size_t round = 0; round < rounds; ++round) {
+    for (size_t i = 0; i < tile.next_rows; ++i) {
+      fetch(tile.next_a + i * stride + round * unrolled, tile.non_temporal);
+    }
+    if (round < tile_rows) {
+      const T* row = tile.c + round * tile.c_stride;
+      for (size_t j = 0; j < vectors * lanes<T>; j += line<T>) fetch(row + j, tile.non_temporal);
+      fetch(row + vectors * lanes<T> - 1, tile.non_temporal);
+    }
+    KILN_UNROLL
+    for (size_t k = 0; k < unrolled; ++k) step(k);
+    a += unrolled;
+    b += unrolled * vectors * lanes<T>;
+  }
+  for (size_t k = 0; k < tile.depth % unrolled; ++k) step(k);
+
+  T* c = tile.c;
+  const size_t c_stride = tile.c_stride;
+  const bool accumulate = tile.accumulate;
+  KILN_UNROLL
+  for (size_t i = 0; i < tile_rows; ++i) {
+    KILN_UNROLL
+    for (size_t j = 0; j < vectors; ++j) {
+      T* out = c + i * c_stride + j * lanes<T>;
+      hn::StoreU(accumulate ? hn::Add(hn::LoadU(d, out), sum[i][j]) : sum[i][j], d, out);
+    }
+  }
+}
+
+template <class T>
+HWY_INLINE void multiply_tile(const Tile<T>& tile, size_t columns) {
+  if (columns > (tile_vectors - 1) * lanes<T>) return multiply_tile<T, tile_vectors>(tile);
+  if (columns > lanes<T>) return multiply_tile<T, 2>(tile);
+  multiply_tile<T, 1>(tile);
+}
+
+// A tile that C's edge cuts, or whose elements are apart, is made on the side.
+template <class T>
+void multiply_edge(Tile<T> tile, Matrix<T> c) {
+  HWY_ALIGN std::array<T, tile_rows * tile_columns<T>> side;
+  const bool accumulate = tile.accumulate;
+  tile.c = side.data();
+  tile.c_stride = tile_columns<T>;
+  tile.accumulate = false;
+  multiply_tile(tile, c.columns);
+  for (size_t i = 0; i < c.rows; ++i) {
+    for (size_t j = 0; j < c.columns; ++j) {
+      const T sum = side[i * tile_columns<T> + j];
+      c(i, j) = accumulate ? c(i, j) + sum : sum;
+    }
+  }
+}
+
+// One panel per tile of columns, each row of it contiguous and padded to whole vectors.
+template <class T>
+void pack_b(Matrix<const T> b, T* HWY_RESTRICT packed) {
+  const hn::ScalableTag<T> d;
+  constexpr size_t width = tile_columns<T>;
+  const size_t whole = b.column_stride == 1 ? b.columns / width * width : 0;
+  for (size_t k = 0; k < b.rows; ++k) {
+    for (size_t j = 0; j < whole; j += width) {
+      KILN_UNROLL
+      for (size_t v = 0; v < width; v += lanes<T>) {
+        hn::Store(hn::LoadU(d, &b(k, j) + v), d, packed + j * b.rows + k * width + v);
+      }
+    }
+  }
+  for (size_t j = whole; j < b.columns; j += width) {
+    const size_t columns = std::min(width, b.columns - j);
+    const size_t padded = round_up(columns, lanes<T>);
+    for (size_t k = 0; k < b.rows; ++k) {
+      T* row = packed + j * b.rows + k * padded;
+      hn::Store(hn::Zero(d), d, row + padded - lanes<T>);
+      for (size_t v = 0; v < columns; ++v) row[v] = b(k, j + v);
+    }
+  }
+}
+
+template <class T>
+Matrix<const T> pack_a(Matrix<const T> a, T* HWY_RESTRICT packed) {
+  for (size_t i = 0; i < a.rows; ++i) {
+    for (size_t k = 0; k < a.columns; ++k) packed[i * a.columns + k] = a(i, k);
+  }
+  std::fill(packed + a.rows * a.columns, packed + tile_rows * a.columns, T{0});
+  return {packed, a.rows, a.columns, a.columns, 1};
+}
+
+// `next_b` is the block that will be packed next: fetching it now hides the wait for memory.
+template <class T>
+void multiply_block(const Gemm<T>& block, bool accumulate, Matrix<const T> next_b) {
+  const auto& [a, b, c, blocking, packed_b] = block;
+  pack_b(b, packed_b);
+  const size_t tiles = divide_up(c.columns, tile_columns<T>);
+  const size_t a_rows_each = divide_up(tile_rows, tiles);
+  const size_t b_rows_each = std::min<size_t>(divide_up(next_b.rows * tile_rows, c.rows), 8);
+  Tile<T> tile{};
+  tile.depth = b.rows;
+  tile.c_stride = c.row_stride;
+  tile.accumulate = accumulate;
+  tile.non_temporal = prefers_non_temporal() && c.rows * b.rows > 2 * b.rows * b.columns;
+  size_t b_row = 0;
+  for (size_t i = 0; i < c.rows; i += tile_rows, b_row += b_rows_each) {
+    const size_t rows = std::min(tile_rows, c.rows - i);
+    Matrix<const T> panel = a.part(i, 0, rows, a.columns);
+    const bool in_place = rows == tile_rows && a.column_stride == 1;
+    if (!in_place) panel = pack_a(panel, packed_b + blocking.depth * blocking.columns);
+    tile.a = panel.data;
+    tile.a_stride = panel.row_stride;
+    size_t ahead = i + tile_rows;
+    const size_t ahead_end = in_place ? std::min(ahead + tile_rows, c.rows) : ahead;
+    for (size_t j = 0; j < c.columns; j += tile_columns<T>) {
+      const size_t columns = std::min(tile_columns<T>, c.columns - j);
+      tile.b = packed_b + j * b.rows;
+      tile.c = &c(i, j);
+      tile.next_rows = std::min(a_rows_each, ahead_end - ahead);
+      if (tile.next_rows > 0) tile.next_a = &a(ahead, 0);
+      ahead += tile.next_rows;
+      for (size_t k = b_row; k < std::min(b_row + b_rows_each, next_b.rows); ++k) {
+        for (size_t v = 0; v < columns; v += line<T>) fetch(&next_b(k, j + v), false);
+      }
+      if (rows == tile_rows && columns % lanes<T> == 0 && c.column_stride == 1) {
+        multiply_tile(tile, columns);
+      } else {
+        multiply_edge(tile, c.part(i, j, rows, columns));
+      }
+    }
+  }
+}
+
+template <class T>
+bool multiply(const Gemm<T>& product, const std::function<bool()>& go_on) {
+  const auto& [a, b, c, blocking, scratch] = product;
+  for (size_t j = 0; j < c.columns; j += blocking.columns) {
+    const size_t columns = std::min(blocking.columns, c.columns - j);
+    const auto block_of_b = [&, &b = b, depth = blocking.depth](size_t k) {
+      return k < b.rows ? b.part(k, j, std::min(depth, b.rows - k), columns) : Matrix<const T>{};
+    };
+    for (size_t k = 0; k < b.rows; k += blocking.depth) {
+      const Matrix<const T> block = block_of_b(k);
+      multiply_block<T>({a.part(0, k, a.rows, block.rows), block, c.part(0, j, c.rows, columns),
+                         blocking, scratch},
+                        k > 0, block_of_b(k + blocking.depth));
+      if (go_on && !go_on()) return false;
+    }
+  }
+  return true;
+}
+
+bool multiply_f64(const Gemm<double>& product, const std::function<bool()>& go_on) {
+  return multiply(product, go_on);
+}
+bool multiply_f32(const Gemm<float>& product, const std::function<bool()>& go_on) {
+  return multiply(product, go_on);
+}
+GemmBlocking register_tile(size_t element_bytes) {
+  return {.tile_rows = tile_rows,
+          .tile_columns = tile_columns<u8> / element_bytes,
+          .fused = HWY_NATIVE_FMA != 0};
+}
+
+}  // namespace kiln::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kiln::simd {
+
+HWY_EXPORT(multiply_f64);
+HWY_EXPORT(multiply_f32);
+HWY_EXPORT(register_tile);
+
+template <class T>
+GemmBlocking gemm_blocking(std::size_t columns, std::size_t depth, std::size_t l2_bytes) {
+  GemmBlocking blocking = HWY_DYNAMIC_DISPATCH(register_tile)(sizeof(T));
+  // B takes half of the L2 cache. A deeper block passes over C less often, and a wider one over A.
+  const std::size_t elements = std::clamp<std::size_t>(l2_bytes, 1 << 18, 1 << 21) / 2 / sizeof(T);
+  const std::size_t deepest = elements >= 1 << 17 ? 448 : (elements >= 1 << 16 ? 336 : 256);
+  blocking.depth = even_piece(depth, deepest, 16);
+  blocking.columns = even_piece(columns, elements / deepest, blocking.tile_columns);
+  return blocking;
+}
+
+template <class T>
+bool gemm(const Gemm<T>& product, const std::function<bool()>& go_on) {
+  const auto& [a, b, c, blocking, scratch] = product;
+  if (c.rows == 0) return true;
+  if (c.column_stride != 1 && c.row_stride == 1) {
+    return gemm<T>({b.transposed(), a.transposed(), c.transposed(), blocking, scratch}, go_on);
+  }
+  if (a.columns == 0) {
+    for (std::size_t i = 0; i < c.rows; ++i) {
+      for (std::size_t j = 0; j < c.columns; ++j) c(i, j) = 0;
+    }
+  }
+  if constexpr (sizeof(T) == 8) {
+    return HWY_DYNAMIC_DISPATCH(multiply_f64)(product, go_on);
+  } else {
+    return HWY_DYNAMIC_DISPATCH(multiply_f32)(product, go_on);
+  }
+}
+
+template GemmBlocking gemm_blocking<double>(std::size_t, std::size_t, std::size_t);
+template GemmBlocking gemm_blocking<float>(std::size_t, std::size_t, std::size_t);
+template bool gemm(const Gemm<double>&, const std::function<bool()>&);
+template bool gemm(const Gemm<float>&, const std::function<bool()>&);
+
+}  // namespace kiln::simd
+#endif

@@ -1,0 +1,91 @@
+#include "system/outlet.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <condition_variable>
+#include <cstring>
+#include <mutex>
+#include <thread>
+
+#include "system/clock.hpp"
+
+namespace kiln {
+
+// The thread shares this, because one that is stuck in a write outlives the outlet.
+struct Outlet::State {
+  Descriptor file;
+  bool durable = false;
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::string waiting;
+  bool urgent = false;
+  bool busy = false;
+  bool closed = false;
+  int error = 0;
+
+  [[nodiscard]] bool has_work() const { return urgent || !waiting.empty(); }
+
+  void serve() {
+    constexpr double seconds_between_syncs = 3;
+    double synced = 0;
+    std::unique_lock lock(mutex);
+    while (true) {
+      changed.wait(lock, [&] { return closed || has_work(); });
+      if (!has_work()) return;
+      const std::string text = std::exchange(waiting, {});
+      const bool due = std::exchange(urgent, false) || now() - synced > seconds_between_syncs;
+      int failure = error;
+      busy = true;
+      lock.unlock();
+      // Nothing is written after a failure: it would join a cut line.
+      if (failure == 0) failure = write_all(file.number(), text);
+      if (failure == 0 && durable && due) {
+        // Pipes and terminals cannot be synced.
+        if (fdatasync(file.number()) != 0 && errno != EINVAL && errno != EROFS) failure = errno;
+        synced = now();
+      }
+      lock.lock();
+      error = failure;
+      busy = false;
+      changed.notify_all();
+    }
+  }
+};
+
+Outlet::Outlet(Descriptor file, bool durable) : m_state(std::make_shared<State>()) {
+  m_state->file = std::move(file);
+  m_state->durable = durable;
+  std::thread([state = m_state] { state->serve(); }).detach();
+}
+
+Outlet::~Outlet() {
+  const std::lock_guard lock(m_state->mutex);
+  m_state->closed = true;
+  m_state->changed.notify_all();
+}
+
+void Outlet::write(std::string_view text, bool urgent) {
+  const std::lock_guard lock(m_state->mutex);
+  m_state->waiting += text;
+  m_state->urgent |= urgent;
+  m_state->changed.notify_all();
+}
+
+bool Outlet::idle() const {
+  const std::lock_guard lock(m_state->mutex);
+  return !m_state->busy && !m_state->has_work();
+}
+
+std::string Outlet::drain(double seconds) {
+  write("", true);
+  std::unique_lock lock(m_state->mutex);
+  if (!m_state->changed.wait_for(lock, std::chrono::duration<double>(seconds),
+                                 [&] { return !m_state->busy && !m_state->has_work(); })) {
+    return "the write does not end";
+  }
+  return m_state->error == 0 ? "" : std::strerror(m_state->error);
+}
+
+}  // namespace kiln

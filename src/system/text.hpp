@@ -1,0 +1,38 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+
+std::vector<std::string> split(std::string_view text, char separator);
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+
+/// The number that is the whole of `text`, in any locale.
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+/// Three digits and a decimal prefix: `1.50 GB`, `250 µs`.
+std::string with_prefix(double value, std::string_view unit);
+
+/// `0-3,8`, of ascending numbers.
+std::string as_ranges(std::span<const unsigned> numbers);
+
+/// With control characters replaced, so that a terminal shows it as text on one line.
+std::string printable(std::string_view text);
+
+/// As one word of a POSIX shell.
+std::string shell_quoted(std::string_view word);
+
+}  // namespace kiln
