@@ -32,8 +32,9 @@ target_link_libraries(kiln_internal INTERFACE fmt::fmt Threads::Threads ${CMAKE_
 # Checks depend on how each operation rounds, so the compiler fuses none by itself.
 target_compile_options(kiln_internal INTERFACE -ffp-contract=off)
 
-target_link_libraries(kiln PRIVATE $<BUILD_INTERFACE:kiln_internal> hwy::hwy PkgConfig::hwloc CLI11::CLI11
+target_link_libraries(kiln PRIVATE $<BUILD_INTERFACE:kiln_internal> hwy::hwy ${hwloc_LIBRARY} CLI11::CLI11
                                    nlohmann_json::nlohmann_json)
+target_include_directories(kiln SYSTEM PRIVATE ${hwloc_INCLUDE_DIR})
 target_compile_options(kiln PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
 # The kernels hold vectors in arrays, which SVE forbids. Highway's one-lane fallback lacks
 # operations that they use, so the emulated one takes its place.
@@ -54,3 +55,6 @@ set_target_properties(kiln_program PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_program PRIVATE kiln)
 
 install(TARGETS kiln kiln_program LIBRARY DESTINATION lib)
+
+# All that run.sh needs.
+add_custom_target(programs DEPENDS kiln_program)

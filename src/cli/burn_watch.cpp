@@ -17,7 +17,7 @@ BurnWatch::BurnWatch(BurnJob job, Session& session, const std::optional<Baseline
 
 Supervisor::Job BurnWatch::supervised() {
   const auto on_report = [this](Report& report) {
-    std::visit(Overloaded{[&](const Pulse& pulse) { hear(pulse); },
+    std::visit(Overloaded{[&](Pulse& pulse) { hear(pulse); },
                           [&](Sample& sample) { m_session.add(std::move(sample)); },
                           [&](Fault& fault) { add(std::move(fault)); },
                           [&](Result& result) { add(std::move(result)); },

@@ -39,12 +39,9 @@ inline bool prefers_non_temporal() {
 #endif
 }
 
-HWY_INLINE void fetch(const void* address, bool non_temporal) {
-  if (non_temporal) {
-    __builtin_prefetch(address, 0, 0);
-  } else {
-    __builtin_prefetch(address, 0, 2);
-  }
+template <bool non_temporal>
+HWY_INLINE void fetch(const void* address) {
+  __builtin_prefetch(address, 0, non_temporal ? 0 : 2);
 }
 
 template <class T>
@@ -56,12 +53,11 @@ struct Tile {
   size_t c_stride;
   size_t depth;
   bool accumulate;
-  const T* next_a;  // This tile fetches `next_rows` rows that later tiles will need.
-  size_t next_rows;
   bool non_temporal;
+  std::array<const T*, 2> next_a;  // Rows that later tiles need, which this one fetches.
 };
 
-template <class T, size_t vectors>
+template <class T, size_t vectors, bool non_temporal>
 HWY_NOINLINE void multiply_tile(const Tile<T>& tile) {
   const hn::ScalableTag<T> d;
   using Vector = hn::Vec<decltype(d)>;
@@ -71,38 +67,48 @@ HWY_NOINLINE void multiply_tile(const Tile<T>& tile) {
     KILN_UNROLL
     for (size_t j = 0; j < vectors; ++j) sum[i][j] = hn::Zero(d);
   }
-  const T* a = tile.a;
+  const T* a[tile_rows];
+  KILN_UNROLL
+  for (size_t i = 0; i < tile_rows; ++i) a[i] = tile.a + i * tile.a_stride;
   const T* b = tile.b;
-  const size_t stride = tile.a_stride;
-  const auto step = [&](size_t k) HWY_ATTR __attribute__((always_inline)) {
-    Vector row[vectors];
+  const auto steps = [&](size_t count) __attribute__((always_inline)) HWY_ATTR {
     KILN_UNROLL
-    for (size_t j = 0; j < vectors; ++j) row[j] = hn::Load(d, b + (k * vectors + j) * lanes<T>);
+    for (size_t k = 0; k < count; ++k) {
+      Vector row[vectors];
+      KILN_UNROLL
+      for (size_t j = 0; j < vectors; ++j) row[j] = hn::Load(d, b + (k * vectors + j) * lanes<T>);
+      KILN_UNROLL
+      for (size_t i = 0; i < tile_rows; ++i) {
+        const Vector factor = hn::Set(d, a[i][k]);
+        KILN_UNROLL
+        for (size_t j = 0; j < vectors; ++j) sum[i][j] = hn::MulAdd(factor, row[j], sum[i][j]);
+      }
+    }
+    b += count * vectors * lanes<T>;
     KILN_UNROLL
     for (size_t i = 0; i < tile_rows; ++i) {
-      const Vector factor = hn::Set(d, a[i * stride + k]);
-      KILN_UNROLL
-      for (size_t j = 0; j < vectors; ++j) sum[i][j] = hn::MulAdd(factor, row[j], sum[i][j]);
+      a[i] += count;
+      // Keeps a pointer per row. GCC would else keep an offset per element, on the stack.
+      asm("" : "+r"(a[i]));
     }
   };
 
   constexpr size_t unrolled = 8;
   const size_t rounds = tile.depth / unrolled;
+  // Late enough that C is still in the L1 cache when the sums are added to it.
+  const size_t fetch_c_from = rounds - std::min(rounds, tile_rows + 4);
   for (size_t round = 0; round < rounds; ++round) {
-    for (size_t i = 0; i < tile.next_rows; ++i) {
-      fetch(tile.next_a + i * stride + round * unrolled, tile.non_temporal);
+    fetch<non_temporal>(tile.next_a[0] + round * unrolled);
+    fetch<non_temporal>(tile.next_a[1] + round * unrolled);
+    if (const size_t row = round - fetch_c_from; row < tile_rows) {
+      KILN_UNROLL
+      for (size_t j = 0; j < vectors * lanes<T>; j += line<T>) {
+        fetch<non_temporal>(tile.c + row * tile.c_stride + j);
+      }
     }
-    if (round < tile_rows) {
-      const T* row = tile.c + round * tile.c_stride;
-      for (size_t j = 0; j < vectors * lanes<T>; j += line<T>) fetch(row + j, tile.non_temporal);
-      fetch(row + vectors * lanes<T> - 1, tile.non_temporal);
-    }
-    KILN_UNROLL
-    for (size_t k = 0; k < unrolled; ++k) step(k);
-    a += unrolled;
-    b += unrolled * vectors * lanes<T>;
+    steps(unrolled);
   }
-  for (size_t k = 0; k < tile.depth % unrolled; ++k) step(k);
+  for (size_t k = 0; k < tile.depth % unrolled; ++k) steps(1);
 
   T* c = tile.c;
   const size_t c_stride = tile.c_stride;
@@ -119,9 +125,10 @@ HWY_NOINLINE void multiply_tile(const Tile<T>& tile) {
 
 template <class T>
 HWY_INLINE void multiply_tile(const Tile<T>& tile, size_t columns) {
-  if (columns > (tile_vectors - 1) * lanes<T>) return multiply_tile<T, tile_vectors>(tile);
-  if (columns > lanes<T>) return multiply_tile<T, 2>(tile);
-  multiply_tile<T, 1>(tile);
+  if (columns <= lanes<T>) return multiply_tile<T, 1, false>(tile);
+  if (columns <= (tile_vectors - 1) * lanes<T>) return multiply_tile<T, 2, false>(tile);
+  if (tile.non_temporal) return multiply_tile<T, tile_vectors, HWY_ARCH_X86 != 0>(tile);
+  multiply_tile<T, tile_vectors, false>(tile);
 }
 
 // A tile that C's edge cuts, or whose elements are apart, is made on the side.
@@ -151,6 +158,7 @@ void pack_b(Matrix<const T> b, T* HWY_RESTRICT packed) {
     for (size_t j = 0; j < whole; j += width) {
       KILN_UNROLL
       for (size_t v = 0; v < width; v += lanes<T>) {
+        if (v % line<T> == 0 && k + 4 < b.rows) fetch<true>(&b(k + 4, j) + v);
         hn::Store(hn::LoadU(d, &b(k, j) + v), d, packed + j * b.rows + k * width + v);
       }
     }
@@ -175,39 +183,32 @@ Matrix<const T> pack_a(Matrix<const T> a, T* HWY_RESTRICT packed) {
   return {packed, a.rows, a.columns, a.columns, 1};
 }
 
-// `next_b` is the block that will be packed next: fetching it now hides the wait for memory.
 template <class T>
-void multiply_block(const Gemm<T>& block, bool accumulate, Matrix<const T> next_b) {
+void multiply_block(const Gemm<T>& block, bool accumulate) {
   const auto& [a, b, c, blocking, packed_b] = block;
   pack_b(b, packed_b);
   const size_t tiles = divide_up(c.columns, tile_columns<T>);
-  const size_t a_rows_each = divide_up(tile_rows, tiles);
-  const size_t b_rows_each = std::min<size_t>(divide_up(next_b.rows * tile_rows, c.rows), 8);
   Tile<T> tile{};
   tile.depth = b.rows;
   tile.c_stride = c.row_stride;
   tile.accumulate = accumulate;
-  tile.non_temporal = prefers_non_temporal() && c.rows * b.rows > 2 * b.rows * b.columns;
-  size_t b_row = 0;
-  for (size_t i = 0; i < c.rows; i += tile_rows, b_row += b_rows_each) {
+  tile.non_temporal = prefers_non_temporal() && c.rows > 2 * b.columns;
+  for (size_t i = 0; i < c.rows; i += tile_rows) {
     const size_t rows = std::min(tile_rows, c.rows - i);
     Matrix<const T> panel = a.part(i, 0, rows, a.columns);
     const bool in_place = rows == tile_rows && a.column_stride == 1;
     if (!in_place) panel = pack_a(panel, packed_b + blocking.depth * blocking.columns);
     tile.a = panel.data;
     tile.a_stride = panel.row_stride;
-    size_t ahead = i + tile_rows;
-    const size_t ahead_end = in_place ? std::min(ahead + tile_rows, c.rows) : ahead;
-    for (size_t j = 0; j < c.columns; j += tile_columns<T>) {
+    const auto next_row = [&, &a = a](size_t row) {
+      const bool exists = in_place && row < tile_rows && i + tile_rows + row < a.rows;
+      return exists ? &a(i + tile_rows + row, 0) : panel.data;
+    };
+    for (size_t index = 0, j = 0; index < tiles; ++index, j += tile_columns<T>) {
       const size_t columns = std::min(tile_columns<T>, c.columns - j);
       tile.b = packed_b + j * b.rows;
       tile.c = &c(i, j);
-      tile.next_rows = std::min(a_rows_each, ahead_end - ahead);
-      if (tile.next_rows > 0) tile.next_a = &a(ahead, 0);
-      ahead += tile.next_rows;
-      for (size_t k = b_row; k < std::min(b_row + b_rows_each, next_b.rows); ++k) {
-        for (size_t v = 0; v < columns; v += line<T>) fetch(&next_b(k, j + v), false);
-      }
+      tile.next_a = {next_row(index), next_row(index + tiles)};
       if (rows == tile_rows && columns % lanes<T> == 0 && c.column_stride == 1) {
         multiply_tile(tile, columns);
       } else {
@@ -222,14 +223,11 @@ bool multiply(const Gemm<T>& product, const std::function<bool()>& go_on) {
   const auto& [a, b, c, blocking, scratch] = product;
   for (size_t j = 0; j < c.columns; j += blocking.columns) {
     const size_t columns = std::min(blocking.columns, c.columns - j);
-    const auto block_of_b = [&, &b = b, depth = blocking.depth](size_t k) {
-      return k < b.rows ? b.part(k, j, std::min(depth, b.rows - k), columns) : Matrix<const T>{};
-    };
     for (size_t k = 0; k < b.rows; k += blocking.depth) {
-      const Matrix<const T> block = block_of_b(k);
-      multiply_block<T>({a.part(0, k, a.rows, block.rows), block, c.part(0, j, c.rows, columns),
-                         blocking, scratch},
-                        k > 0, block_of_b(k + blocking.depth));
+      const size_t depth = std::min(blocking.depth, b.rows - k);
+      multiply_block<T>({a.part(0, k, a.rows, depth), b.part(k, j, depth, columns),
+                         c.part(0, j, c.rows, columns), blocking, scratch},
+                        k > 0);
       if (go_on && !go_on()) return false;
     }
   }
@@ -263,7 +261,7 @@ GemmBlocking gemm_blocking(std::size_t columns, std::size_t depth, std::size_t l
   GemmBlocking blocking = HWY_DYNAMIC_DISPATCH(register_tile)(sizeof(T));
   // B takes half of the L2 cache. A deeper block passes over C less often, and a wider one over A.
   const std::size_t elements = std::clamp<std::size_t>(l2_bytes, 1 << 18, 1 << 21) / 2 / sizeof(T);
-  const std::size_t deepest = elements >= 1 << 17 ? 448 : (elements >= 1 << 16 ? 336 : 256);
+  const std::size_t deepest = elements >= 1 << 17 ? 448 : (elements >= 1 << 16 ? 320 : 256);
   blocking.depth = even_piece(depth, deepest, 16);
   blocking.columns = even_piece(columns, elements / deepest, blocking.tile_columns);
   return blocking;

@@ -5,7 +5,7 @@
 namespace kiln::cpu {
 
 /// Does each thing at once, on the calling thread.
-class HostQueue final : public Queue {
+class HostQueue : public Queue {
  public:
   std::unique_ptr<Buffer> allocate(std::size_t bytes, Placement placement) override;
   void upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) override;

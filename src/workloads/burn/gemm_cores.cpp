@@ -198,11 +198,14 @@ class Multiplier {
     if (index == m_slots.size()) m_slots.emplace_back();
     audit_slot(index);
     Slot& slot = m_slots[index];
-    // The right answer must not be lying there already.
-    if (slot.round == round.number && slot.tile.block == tile.block &&
-        slot.tile.strip == tile.strip) {
-      const auto c = matrix_in(index, tile);
-      std::fill_n(c.data, c.rows * c.columns, std::numeric_limits<T>::quiet_NaN());
+    // The right answer must not be lying there already: from the last tile, or where that one,
+    // being smaller, left an earlier one in place.
+    if (slot.round == round.number) {
+      const auto size = [](const Tile& one) { return one.rows.size() * one.columns.size(); };
+      const bool same = slot.tile.block == tile.block && slot.tile.strip == tile.strip;
+      T* c = matrix_in(index, tile).data;
+      const std::size_t first = same ? 0 : std::min(size(slot.tile), size(tile));
+      std::fill(c + first, c + size(tile), std::numeric_limits<T>::quiet_NaN());
     }
     slot = {tile, round.number, std::nullopt};
     return index;
