@@ -34,6 +34,7 @@ find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+include(cmake/kernels.cmake)
 add_subdirectory(src)
 if(KILN_BENCHMARKS)
   add_subdirectory(benchmarks)

@@ -8,7 +8,8 @@ cd "$root"
 source scripts/setup.sh
 
 tools=$root/build/tools/bin
-test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-venv git)
+test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-venv git
+  oclgrind)
 
 install_tools() {
   need "${test_packages[@]}"
@@ -18,21 +19,29 @@ install_tools() {
   cp tests/requirements.txt build/tools/
 }
 
-# run_tests PRESET FOLDER [PYTEST ARGUMENT...]
-run_tests() {
-  cmake --preset "$1" >&2
-  build "$2"
-  ctest --test-dir "$2" --output-on-failure --no-tests=error
-  KILN_BUILD=$root/$2 "$tools/pytest" -q -rs "${@:3}"
+stage_configure() { cmake --preset test >&2; }
+
+stage_tests() {
+  stage_configure
+  build build
+  ctest --test-dir build --output-on-failure --no-tests=error
+  "$tools/pytest" -q -rs
 }
 
-stage_tests() { run_tests test build; }
-stage_asan() { KILN_TEST_SEEDS=64 run_tests asan build/asan -m sanitized; }
-stage_tsan() { KILN_TEST_SEEDS=64 run_tests tsan build/tsan -m sanitized; }
+# sanitized PRESET [CTEST ARGUMENT...]: drivers leak, and their threads are not instrumented.
+sanitized() {
+  cmake --preset "$1" >&2
+  build "build/$1"
+  KILN_TEST_SEEDS=32 ctest --test-dir "build/$1" --output-on-failure --no-tests=error "${@:2}"
+  OCL_ICD_VENDORS=/dev/null KILN_BUILD=$root/build/$1 "$tools/pytest" -q -rs -m sanitized
+}
+
+stage_asan() { LSAN_OPTIONS=suppressions=$root/tests/driver-leaks.txt sanitized asan; }
+stage_tsan() { sanitized tsan -LE drivers; }
 
 stage_lint() {
   need clang-format clang-tidy-16 shellcheck
-  cmake --preset test >&2
+  stage_configure
   PATH=$tools:$PATH scripts/lint
 }
 

@@ -58,3 +58,20 @@ install(TARGETS kiln kiln_program LIBRARY DESTINATION lib)
 
 # All that run.sh needs.
 add_custom_target(programs DEPENDS kiln_program)
+
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS *.kernel.h)
+kiln_embed_text(${generated}/kernel_text ${kernel_files} ${PROJECT_SOURCE_DIR}/include/kiln/prelude.h)
+
+function(kiln_module name)
+  add_library(kiln_${name} MODULE ${ARGN})
+  set_target_properties(kiln_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/.."
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/kiln CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(kiln_${name} PRIVATE kiln kiln_internal)
+  add_dependencies(programs kiln_${name})
+  install(TARGETS kiln_${name} LIBRARY DESTINATION lib/kiln)
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(backends/opencl)
+endif()
+add_subdirectory(backends/cuda)

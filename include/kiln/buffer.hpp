@@ -25,7 +25,7 @@ class Buffer {
     return static_cast<T*>(m_host);
   }
 
-  /// A pointer on the CPU, a `CUdeviceptr` on CUDA, a `cl_mem` or an SVM pointer on OpenCL.
+  /// A pointer on the CPU, a `CUdeviceptr` on CUDA, a `cl_mem` on OpenCL.
   [[nodiscard]] void* native() const { return m_native; }
 
  protected:

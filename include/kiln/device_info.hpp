@@ -33,6 +33,13 @@ struct DeviceInfo {
   std::uint64_t allocation_bytes = 0;  ///< The most that one buffer can hold.
   std::uint64_t cache_bytes = 0;       ///< All last-level caches together.
   std::uint64_t core_cache_bytes = 0;  ///< The L2 cache of one host thread.
+  double rated_bytes_per_second = 0;
+  unsigned compute_units = 0;
+  unsigned vector_bytes = 0;  ///< Of a CPU behind an accelerator's backend.
+  bool burns_with_vendor_blas = false;
+  /// What a worker must be narrowed to, to see this device: a MIG instance, or an OpenCL driver.
+  std::string partition;
+  unsigned ordinal = 0;  ///< Its place in that partition.
   bool uses_host_memory = false;
   bool runs_on_host = false;  ///< The CPU, through any backend.
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <string_view>
+
 #include <type_traits>
 #include <utility>
 
@@ -82,12 +82,18 @@ void host_kernel(const GroupRange& range, std::span<const Arg> args) {
 
 /// One kernel, for every backend that has a form of it.
 struct KernelSource {
-  std::string_view name;      ///< The entry point.
-  std::string_view text;      ///< Valid CUDA C++ and OpenCL C under `kiln/prelude.h`.
+  std::string name;           ///< The entry point.
+  std::string text{};         ///< Valid CUDA C++ and OpenCL C under `kiln/prelude.h`.
   HostKernel host = nullptr;  ///< What the CPU backend runs.
 };
 
 using Defines = std::map<std::string, std::string>;
+
+/// A kernel with the macros that it is to be compiled with.
+struct Program {
+  KernelSource source;
+  Defines defines{};
+};
 
 /// A kernel that a queue compiled, and that runs on that queue.
 class Kernel {

@@ -4,13 +4,31 @@
 
 #if defined(__OPENCL_VERSION__)
 
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
 typedef uchar u8;
 typedef ushort u16;
 typedef uint u32;
 typedef ulong u64;
 typedef int i32;
 typedef long i64;
+#define KILN_KERNEL __kernel
 #define KILN_FUNCTION static inline
+#define KILN_GLOBAL __global
+#define KILN_LOCAL __local
+#define KILN_LOCAL_POINTER __local
+#define KILN_RESTRICT restrict
+#define KILN_UNROLL _Pragma("unroll")
+#define KILN_GROUP ((u64)get_group_id(0))
+#define KILN_GROUPS ((u64)get_num_groups(0))
+#define KILN_ITEM ((u32)get_local_id(0))
+#define KILN_ITEMS ((u32)get_local_size(0))
+#define KILN_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define KILN_F32_BITS(value) as_uint(value)
+#define KILN_F32_FROM(bits) as_float(bits)
+#define KILN_F64_BITS(value) as_ulong(value)
+#define KILN_F64_FROM(bits) as_double(bits)
 
 #elif defined(__CUDACC__)
 
@@ -20,7 +38,22 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef int i32;
 typedef long long i64;
+#define KILN_KERNEL extern "C" __global__
 #define KILN_FUNCTION static __device__ __forceinline__
+#define KILN_GLOBAL
+#define KILN_LOCAL __shared__
+#define KILN_LOCAL_POINTER
+#define KILN_RESTRICT __restrict__
+#define KILN_UNROLL _Pragma("unroll")
+#define KILN_GROUP ((u64)blockIdx.x)
+#define KILN_GROUPS ((u64)gridDim.x)
+#define KILN_ITEM threadIdx.x
+#define KILN_ITEMS blockDim.x
+#define KILN_BARRIER() __syncthreads()
+#define KILN_F32_BITS(value) __float_as_uint(value)
+#define KILN_F32_FROM(bits) __uint_as_float(bits)
+#define KILN_F64_BITS(value) ((u64)__double_as_longlong(value))
+#define KILN_F64_FROM(bits) __longlong_as_double((i64)(bits))
 
 #else
 
@@ -35,9 +68,12 @@ using i32 = std::int32_t;
 using i64 = std::int64_t;
 }  // namespace kiln
 #define KILN_FUNCTION [[gnu::always_inline]] inline
+#define KILN_UNROLL _Pragma("GCC unroll 32")
+#define KILN_F32_BITS(value) __builtin_bit_cast(::kiln::u32, value)
+#define KILN_F32_FROM(bits) __builtin_bit_cast(float, bits)
+#define KILN_F64_BITS(value) __builtin_bit_cast(::kiln::u64, value)
+#define KILN_F64_FROM(bits) __builtin_bit_cast(double, bits)
 
 #endif
-
-#define KILN_UNROLL _Pragma("GCC unroll 32")
 
 #endif

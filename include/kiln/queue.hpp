@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 
+#include "kiln/blas.hpp"
 #include "kiln/buffer.hpp"
 #include "kiln/kernel.hpp"
 
@@ -29,9 +30,13 @@ class Queue {
   virtual void upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const Buffer& from, std::size_t offset, std::size_t bytes) = 0;
   virtual void copy(Buffer& to, const Buffer& from, std::size_t bytes) = 0;
-  virtual std::unique_ptr<Kernel> compile(const KernelSource& source, const Defines& defines) = 0;
+  virtual std::unique_ptr<Kernel> compile(const Program& program) = 0;
   virtual std::unique_ptr<Event> mark() = 0;
   virtual void finish() = 0;
+  /// cuBLAS, CLBlast or a CBLAS, loaded on first use. Throws `Untestable` if there is none.
+  virtual Blas& vendor_blas() = 0;
+  /// The `CUstream` or the `cl_command_queue`. The CPU has none.
+  [[nodiscard]] virtual void* native() const = 0;
 };
 
 }  // namespace kiln

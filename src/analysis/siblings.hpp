@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "kiln/device_info.hpp"
+#include "record/record.hpp"
 
 namespace kiln {
 
@@ -19,5 +19,12 @@ std::vector<double> shares_of_siblings(const std::vector<double>& values,
 
 /// Like cores are of one kind, and share their physical core with as many loaded threads.
 std::vector<std::size_t> like_cores(const std::vector<Core>& cores);
+
+/// A fault for each accelerator that was far below others of its model in two measurements: both
+/// halves of a workload, or two short workloads.
+std::vector<Fault> slow_devices(const Record& record);
+
+/// A warning, if a triad reached little of the bandwidth that the card is rated for.
+std::optional<std::string> low_bandwidth(const Result& result, const DeviceInfo& device);
 
 }  // namespace kiln

@@ -1,6 +1,7 @@
 #include "api/crew.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "system/clock.hpp"
@@ -57,6 +58,9 @@ class Crew::Member final : public Lane {
     m_tally.beats.fetch_add(1, std::memory_order_relaxed);
     if (!m_crew.m_started) return;
     m_crew.m_drill.stall(m_index, queue(), m_last_beat);
+    for (double rest = 0; (rest = m_crew.rest_left()) > 0 && remaining() > 0; ++m_tally.beats) {
+      sleep_seconds(std::min(rest, 0.05));
+    }
     if (m_crew.m_drill.slows(m_index)) m_last_beat = now();
   }
   void credit(double work, std::size_t lane) override { m_crew.m_tallies[lane].work += work; }
@@ -115,6 +119,13 @@ void Crew::meet(Tally& tally, const std::function<void()>& then) {
   ++tally.beats;
   tally.waiting = false;
   if (m_failure) throw Dismissed{};
+}
+
+double Crew::rest_left() const {
+  if (m_swing == 0) return 0;
+  const std::chrono::duration<double> time = std::chrono::system_clock::now().time_since_epoch();
+  const double into = std::fmod(time.count(), 2 * m_swing);
+  return into < m_swing ? 0 : 2 * m_swing - into;
 }
 
 void Crew::interrupt() { lower_to(m_deadline, now()); }

@@ -36,6 +36,11 @@ class Crew {
 
   /// Runs `work` on every lane, and throws what the first to fail threw.
   void run(const std::function<void(Lane&)>& work);
+  /// Makes the lanes rest for every other period of this length. It goes by the time of day, so
+  /// that all devices, ranks and nodes step together.
+  void swing(double seconds) { m_swing = seconds; }
+  /// How long the present rest lasts, or 0.
+  [[nodiscard]] double rest_left() const;
   /// Ends the time now.
   void interrupt();
 
@@ -56,6 +61,7 @@ class Crew {
   Drill& m_drill;
   Hooks m_hooks;
   double m_seconds;
+  double m_swing = 0;
   std::vector<Tally> m_tallies;
   std::atomic<std::uint64_t> m_faults = 0;
   std::atomic<std::uint64_t> m_covered = 0;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <list>
 
+#include "analysis/siblings.hpp"
 #include "cli/burn_watch.hpp"
 #include "cli/commands.hpp"
+#include "device/presence.hpp"
 #include "kiln/error.hpp"
 #include "run/burn_result.hpp"
 #include "run/discover.hpp"
@@ -23,6 +25,7 @@ struct Plan {
   std::vector<Fault> missing;
   std::vector<std::string> warnings;
   std::vector<std::string> obstacles;
+  bool leads_node = true;
 };
 
 void apply_thread_limit(DeviceInfo& cpu, std::vector<std::string>& warnings) {
@@ -37,10 +40,23 @@ void apply_thread_limit(DeviceInfo& cpu, std::vector<std::string>& warnings) {
 
 void choose_devices(const Options& options, const Launch& launch, Plan& plan) {
   Rendezvous rendezvous(launch);
-  const Inventory inventory = discover(options.selection);
+  const Inventory inventory = discover(
+      options.selection.is_default() && !options.burn.loads_accelerators() ? Selection("cpu")
+                                                                           : options.selection);
   plan.run.unavailable = inventory.unavailable;
   auto devices = options.selection.pick(inventory.devices, inventory.unavailable);
-  if (options.selection.is_default()) devices = once_each(devices);
+  devices = once_each(devices, !options.selection.is_default());
+  for (const auto& [backend, reason] : inventory.broken) {
+    // A driver that has no GPU to drive costs nothing but itself.
+    const bool matters =
+        backend != "cpu" && (reason.starts_with("MIG-") || options.selection.names(backend));
+    (matters && options.burn.loads_accelerators() ? plan.obstacles : plan.warnings)
+        .push_back(fmt::format("{}: {}", backend, reason));
+  }
+  if (options.selection.is_default() && options.burn.loads_accelerators()) {
+    if (auto missing = missing_gpus(system_root(), inventory.devices))
+      plan.obstacles.push_back(std::move(*missing));
+  }
   require_devices(options.burn, devices, inventory.unavailable);
   for (const auto& [backend, reason] : inventory.unavailable) {
     if (backend == "cpu" && !options.burn.work_for(true).workloads.empty())
@@ -62,7 +78,8 @@ void match_baseline(const Options& options, const Baseline& baseline, Plan& plan
   std::size_t matches = 0;
   for (const BurnJob& job : plan.jobs) {
     for (const burn::Step& step : job.steps) {
-      const Result result = blank_result(step, job.device);
+      Result result = blank_result(step, job.device);
+      if (job.swing > 0) result.params["swing"] = fmt::format("{:g}", job.swing);
       if (baseline.rate_for(result, job.device)) {
         ++matches;
       } else {
@@ -82,6 +99,7 @@ Plan make_plan(const Options& options, const std::optional<Baseline>& baseline) 
   const Launch launch = Launch::from_environment();
   Plan plan;
   plan.run = begin_run(options, launch);
+  plan.leads_node = launch.local_rank == 0;
   try {
     choose_devices(options, launch, plan);
     plan.jobs = plan_burn(options.burn, plan.run.devices);
@@ -101,6 +119,28 @@ Plan make_plan(const Options& options, const std::optional<Baseline>& baseline) 
   return plan;
 }
 
+// Cray's counters where there are any, and else each device's own.
+Numbers node_power(const std::list<BurnWatch>& watches, const TelemetryWatch& idle_host) {
+  Numbers host = idle_host.means();
+  Numbers power;
+  for (const BurnWatch& watch : watches) {
+    const Numbers means = watch.telemetry().means();
+    const std::string& id = watch.device().id;
+    if (watch.device().is_cpu()) {
+      host = means;
+    } else if (means.contains("power_watts")) {
+      power["gpu" + id.substr(id.find(':') + 1)] = means.at("power_watts");
+    }
+  }
+  if (host.contains("accel0_watts")) power.clear();
+  for (const auto& [name, watts] : host) {
+    if (name == "node_watts") power["total"] = watts;
+    if (name == "power_watts") power["cpu"] = watts;
+    if (name.starts_with("accel")) power["gpu" + name.substr(5, name.find('_') - 5)] = watts;
+  }
+  return power;
+}
+
 }  // namespace
 
 int burn_command(const Options& options) {
@@ -118,14 +158,26 @@ int burn_command(const Options& options) {
   for (BurnJob& job : plan.jobs) {
     job.seed = options.seed;
     job.origin = session.origin();
-    supervisor.start(watches.emplace_back(std::move(job), session, baseline).supervised());
+    watches.emplace_back(std::move(job), session, baseline).start(supervisor);
   }
+  // The power line is the node's, whichever devices are loaded.
+  DeviceInfo host;
+  host.id = host.backend = "cpu";
+  const auto any_loaded = [&] {
+    return std::any_of(watches.begin(), watches.end(), std::mem_fn(&BurnWatch::is_loaded));
+  };
+  TelemetryWatch idle_host(host, session, {any_loaded, {}});
+  if (!watches.empty() && !watches.front().device().is_cpu())
+    supervisor.start(idle_host.supervised());
   supervisor.run([&] {
     std::vector<Activity> activities;
     for (const BurnWatch& watch : watches) activities.push_back(watch.activity());
     session.show(activities);
   });
-  return session.finish();
+  if (caught_signal() == 0) {
+    for (Fault& fault : slow_devices(session.record())) session.add(std::move(fault));
+  }
+  return session.finish(plan.leads_node ? node_power(watches, idle_host) : Numbers{});
 }
 
 }  // namespace kiln

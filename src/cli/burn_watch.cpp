@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/siblings.hpp"
 #include "run/burn_result.hpp"
 #include "run/signals.hpp"
 #include "system/files.hpp"
@@ -13,20 +14,32 @@ BurnWatch::BurnWatch(BurnJob job, Session& session, const std::optional<Baseline
     : m_job(std::move(job)),
       m_session(session),
       m_baseline(baseline),
+      m_telemetry(m_job.device, session,
+                  {[this] { return m_loaded; }, [this](Fault fault) { add(std::move(fault)); }}),
       m_activity{m_job.device.id, "starting"} {}
 
-Supervisor::Job BurnWatch::supervised() {
+Activity BurnWatch::activity() const {
+  Activity activity = m_activity;
+  activity.telemetry = m_telemetry.live_text();
+  return activity;
+}
+
+void BurnWatch::start(Supervisor& supervisor) {
   const auto on_report = [this](Report& report) {
     std::visit(Overloaded{[&](Pulse& pulse) { hear(pulse); },
-                          [&](Sample& sample) { m_session.add(std::move(sample)); },
+                          [&](Sample& sample) {
+                            m_telemetry.annotate(sample);
+                            m_session.add(std::move(sample));
+                          },
                           [&](Fault& fault) { add(std::move(fault)); },
                           [&](Result& result) { add(std::move(result)); },
                           [&](Warning& warning) { m_session.warn(std::move(warning.text)); },
                           [](auto&) {}},
                report);
   };
-  return {m_job, on_report, [this](const std::optional<Loss>& loss) { end(loss); },
-          m_job.device.is_cpu() ? 300.0 : 60.0};
+  supervisor.start({m_job, on_report, [this](const std::optional<Loss>& loss) { end(loss); }, 300});
+  if (m_job.device.is_cpu() || !m_job.device.runs_on_host)
+    supervisor.start(m_telemetry.supervised());
 }
 
 void BurnWatch::hear(const Pulse& pulse) {
@@ -34,6 +47,7 @@ void BurnWatch::hear(const Pulse& pulse) {
       pulse.phase == Phase::running
           ? pulse.step
           : std::string(trim(fmt::format("{} ({})", pulse.step, name_of(pulse.phase))));
+  m_loaded = pulse.phase == Phase::running && !pulse.resting;
   m_activity.done = pulse.done;
   if (pulse.seconds_left) m_activity.seconds_left = pulse.seconds_left;
   m_activity.rates = pulse.rates;
@@ -49,6 +63,7 @@ std::string BurnWatch::replay() const {
                                     device.is_cpu() ? "-c" : "-g", step.work_text());
   if (step.is_typed()) command += fmt::format(" --type {}", name_of(step.type));
   command += fmt::format(" -d {:g} --seed {}", std::max(step.seconds, 1e-3), m_job.seed);
+  if (m_job.swing > 0) command += fmt::format(" --swing {:g}", m_job.swing);
   return m_job.inject.empty() ? command : command + " --inject " + m_job.inject;
 }
 
@@ -66,6 +81,8 @@ void BurnWatch::add(Result result) {
   }
   if (m_step_fault && result.status != Status::failed) result.fail(*m_step_fault);
   m_step_fault.reset();
+  m_telemetry.annotate(result);
+  if (const auto warning = low_bandwidth(result, m_job.device)) m_session.warn(*warning);
   m_session.add(std::move(result));
   ++m_step;
 }
@@ -76,6 +93,7 @@ void BurnWatch::end(const std::optional<Loss>& loss) {
     if (loss->lane && m_job.device.is_cpu()) fault.cpu = m_job.device.cores.at(*loss->lane).cpu;
     add(std::move(fault));
   }
+  m_loaded = false;
   std::string reason = loss ? loss->message : "interrupted";
   while (m_step < m_job.steps.size()) {
     Result result = blank_result(m_job.steps[m_step], m_job.device);

@@ -4,6 +4,7 @@
 
 #include "analysis/baseline.hpp"
 #include "cli/session.hpp"
+#include "cli/telemetry_watch.hpp"
 #include "run/supervisor.hpp"
 
 namespace kiln {
@@ -13,8 +14,16 @@ class BurnWatch {
  public:
   BurnWatch(BurnJob job, Session& session, const std::optional<Baseline>& baseline);
 
-  Supervisor::Job supervised();
-  [[nodiscard]] const Activity& activity() const { return m_activity; }
+  BurnWatch(const BurnWatch&) = delete;
+  BurnWatch& operator=(const BurnWatch&) = delete;
+  ~BurnWatch() = default;
+
+  /// Starts the device's worker, and one for its sensors.
+  void start(Supervisor& supervisor);
+  [[nodiscard]] Activity activity() const;
+  [[nodiscard]] bool is_loaded() const { return m_loaded; }
+  [[nodiscard]] const DeviceInfo& device() const { return m_job.device; }
+  [[nodiscard]] const TelemetryWatch& telemetry() const { return m_telemetry; }
 
  private:
   void hear(const Pulse& pulse);
@@ -26,7 +35,9 @@ class BurnWatch {
   BurnJob m_job;
   Session& m_session;
   const std::optional<Baseline>& m_baseline;
+  TelemetryWatch m_telemetry;
   Activity m_activity;
+  bool m_loaded = false;
   std::size_t m_step = 0;
   std::optional<std::string> m_step_fault;
 };

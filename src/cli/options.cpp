@@ -93,6 +93,9 @@ void add_work(CLI::App& command, BurnRequest& request) {
   });
   add(command, "-g,--gpu", "WORK", "What every other selected device runs",
       [&](const std::string& text) { request.gpu = burn::Work::parse("--gpu", text); });
+  add(command, "--swing", "SECONDS",
+      "All devices step between this long at full load and this long idle",
+      [&](const std::string& text) { request.swing = parse_duration("--swing", text); });
   add(command, "--type", "TYPE",
       "f64 (the default), f32, and where the device has them tf32, f16, bf16, fp8",
       [&](const std::string& text) { request.type = parse_type("--type", text); });

@@ -114,7 +114,7 @@ void Session::drain_file() {
   obstruct(fmt::format("cannot write the record to {}: {}", m_path.string(), error));
 }
 
-int Session::finish() {
+int Session::finish(const Numbers& mean_watts) {
   const auto verdict_now = [&] {
     Verdict verdict = judge(m_record, caught_signal() != 0, m_obstacles);
     if (verdict.status == Outcome::pass && !m_record.run.inject.empty()) {
@@ -123,6 +123,7 @@ int Session::finish() {
           "or a like device");
     }
     verdict.warnings = m_warnings;
+    verdict.mean_watts = mean_watts;
     return verdict;
   };
   drain_file();

@@ -28,7 +28,7 @@ class Session {
   void obstruct(std::string reason);
   void show(const std::vector<Activity>& activities);
   /// Adds the verdict, prints the view, and returns the exit status.
-  int finish();
+  int finish(const Numbers& mean_watts = {});
 
   [[nodiscard]] const Record& record() const { return m_record; }
   /// When the run began, by `now`.

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "kiln/device_info.hpp"
@@ -20,11 +22,19 @@ class Device {
 
   /// The queue that a lane has to itself.
   virtual Queue& lane_queue(std::size_t lane) = 0;
+
+  /// The memory that is free now, where that can only be known of an open device.
+  virtual std::optional<std::uint64_t> free_bytes() { return std::nullopt; }
 };
 
 class Backend {
  public:
   virtual ~Backend() = default;
+
+  /// Parts of the backend that each need a process of their own, if it has such parts.
+  virtual std::vector<std::string> partitions() { return {}; }
+  /// Narrows this process to one of them. It comes before any other call.
+  virtual void enter(const std::string& /*partition*/) {}
 
   /// Throws `Untestable`, saying why and what to do, when the backend has no device.
   virtual std::vector<DeviceInfo> list() = 0;

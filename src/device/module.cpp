@@ -5,6 +5,7 @@
 
 #include "build_id.hpp"
 #include "kiln/error.hpp"
+#include "system/library.hpp"
 
 namespace kiln {
 
@@ -17,10 +18,11 @@ std::filesystem::path module_folder() {
 std::unique_ptr<Backend> load_module(std::string_view backend) {
   const auto path = module_folder() / fmt::format("{}.so", backend);
   if (!std::filesystem::exists(path)) throw Untestable("not built");
-  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  void* entry = module == nullptr ? nullptr : dlsym(module, "kiln_make_backend");
-  if (entry == nullptr) throw Untestable(fmt::format("its module does not load: {}", dlerror()));
-  std::unique_ptr<Backend> made(reinterpret_cast<decltype(&kiln_make_backend)>(entry)(build_id));
+  std::string error;
+  const auto module = Library::open({path}, &error);
+  if (!module) throw Untestable("its module does not load: " + error);
+  std::unique_ptr<Backend> made(
+      module->get<decltype(&kiln_make_backend)>("kiln_make_backend")(build_id));
   if (!made) throw Untestable(fmt::format("{} is from another build of kiln", path.string()));
   return made;
 }

@@ -34,10 +34,20 @@ std::string pci_address(const std::string& text) {
       4) {
     return "";
   }
-  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, slot, function);
+  return pci_text(domain, bus, slot, function);
 }
 
 }  // namespace
+
+std::string pci_text(unsigned domain, unsigned bus, unsigned slot, unsigned function) {
+  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, slot, function);
+}
+
+std::string uuid_text(const std::array<unsigned char, 16>& bytes) {
+  const std::string digits = fmt::format("{:02x}", fmt::join(bytes, ""));
+  return fmt::format("{:.8}-{:.4}-{:.4}-{:.4}-{}", digits, &digits[8], &digits[12], &digits[16],
+                     &digits[20]);
+}
 
 Selection::Term Selection::parse(const std::string& typed) {
   const std::string text = lower(trim(typed));
@@ -88,6 +98,11 @@ bool Selection::may_use(std::string_view backend) const {
          });
 }
 
+bool Selection::names(std::string_view backend) const {
+  return std::any_of(m_terms.begin(), m_terms.end(),
+                     [&](const Term& term) { return term.text == backend; });
+}
+
 bool Selection::covers(const DeviceInfo& device) const {
   return is_default() || std::any_of(m_terms.begin(), m_terms.end(),
                                      [&](const Term& term) { return term.matches(device); });
@@ -116,16 +131,19 @@ std::vector<DeviceInfo> Selection::pick(const std::vector<DeviceInfo>& devices,
 }
 
 bool same_hardware(const DeviceInfo& a, const DeviceInfo& b) {
-  if (a.backend == b.backend) return false;
-  return (a.runs_on_host && b.runs_on_host) || (!a.pci.empty() && a.pci == b.pci) ||
+  if (a.runs_on_host && b.runs_on_host) return true;
+  // MIG instances share an address, and two OpenCL drivers may offer one card.
+  if (a.backend == b.backend && (a.backend == "cuda" || a.partition == b.partition)) return false;
+  return (!a.pci.empty() && a.pci == b.pci) ||
          (!a.uuid.empty() && uuid_digits(a.uuid) == uuid_digits(b.uuid));
 }
 
-std::vector<DeviceInfo> once_each(const std::vector<DeviceInfo>& devices) {
+std::vector<DeviceInfo> once_each(const std::vector<DeviceInfo>& devices, bool host_may_repeat) {
   std::vector<DeviceInfo> kept;
   for (const DeviceInfo& device : devices) {
     const auto twin = [&](const DeviceInfo& earlier) { return same_hardware(earlier, device); };
-    if (std::none_of(kept.begin(), kept.end(), twin)) kept.push_back(device);
+    if ((host_may_repeat && device.runs_on_host) || std::none_of(kept.begin(), kept.end(), twin))
+      kept.push_back(device);
   }
   return kept;
 }

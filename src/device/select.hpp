@@ -23,6 +23,8 @@ class Selection {
 
   [[nodiscard]] bool is_default() const { return m_terms.empty(); }
   [[nodiscard]] bool may_use(std::string_view backend) const;
+  /// Whether it asks for all of the backend's devices by its name.
+  [[nodiscard]] bool names(std::string_view backend) const;
   [[nodiscard]] bool covers(const DeviceInfo& device) const;
 
   /// The devices that it names. Throws `Untestable` if a term names none.
@@ -42,11 +44,17 @@ class Selection {
   std::vector<Term> m_terms;
 };
 
-/// Whether two entries, of different backends, are one piece of hardware.
+/// `0000:3b:00.0`.
+std::string pci_text(unsigned domain, unsigned bus, unsigned slot, unsigned function);
+/// Its digits in groups of 8, 4, 4, 4 and 12.
+std::string uuid_text(const std::array<unsigned char, 16>& bytes);
+
+/// Whether two entries are one piece of hardware.
 bool same_hardware(const DeviceInfo& a, const DeviceInfo& b);
 
-/// Each physical device once, through its best backend.
-std::vector<DeviceInfo> once_each(const std::vector<DeviceInfo>& devices);
+/// Each card once, through its best backend. The CPU too, unless `host_may_repeat`.
+std::vector<DeviceInfo> once_each(const std::vector<DeviceInfo>& devices,
+                                  bool host_may_repeat = false);
 
 /// Keeps `count` of the CPU's threads: whole cores before SMT siblings, and NUMA nodes in turn.
 void keep_cores(DeviceInfo& cpu, std::size_t count);

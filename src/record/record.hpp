@@ -120,8 +120,9 @@ enum class Outcome { pass, fail, untested, interrupted };
 
 struct Verdict {
   Outcome status = Outcome::untested;
-  std::string reason;
-  std::vector<std::string> warnings;
+  std::string reason{};
+  std::vector<std::string> warnings{};
+  Numbers mean_watts{};  ///< Under load: `total`, `cpu`, `gpu0` and so on.
 };
 
 using Line = std::variant<Run, Sample, Fault, Result, Verdict>;

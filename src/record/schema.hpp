@@ -33,6 +33,12 @@ void fields(Io& io, DeviceInfo& device) {
   unless_zero(io, "cache_bytes", device.cache_bytes);
   unless_zero(io, "core_cache_bytes", device.core_cache_bytes);
   unless_zero(io, "cpu_quota", device.cpu_quota);
+  unless_zero(io, "rated_bytes_per_second", device.rated_bytes_per_second);
+  unless_zero(io, "compute_units", device.compute_units);
+  unless_zero(io, "vector_bytes", device.vector_bytes);
+  unless_zero(io, "burns_with_vendor_blas", device.burns_with_vendor_blas);
+  io("partition", device.partition);
+  unless_zero(io, "ordinal", device.ordinal);
   io("uses_host_memory", device.uses_host_memory);
   io("runs_on_host", device.runs_on_host);
   io("types", device.types);
@@ -140,6 +146,7 @@ void fields(Io& io, Verdict& verdict) {
   io.required("status", verdict.status);
   io("reason", verdict.reason);
   io.always("warnings", verdict.warnings);
+  io("mean_watts", verdict.mean_watts);
 }
 
 /// A variant's alternative as an object whose `type` is that alternative's entry in `names`.

@@ -29,12 +29,13 @@ class BurnRunner {
   }
 
   void run() {
-    for (const burn::Step& step : m_job.steps) {
+    for (burn::Step step : m_job.steps) {
       if (m_uplink.stopping()) return;
       m_step = &step;
       m_title = title_of(blank_result(step, m_info));
       m_reported.clear();
       try {
+        refit(step);
         m_uplink.send(run_step());
       } catch (const Untestable& error) {
         m_uplink.send(skipped(error.what()));
@@ -56,6 +57,15 @@ class BurnRunner {
     return result;
   }
 
+  // Only an open card says how much of it is free.
+  void refit(burn::Step& step) {
+    const auto free = m_device.free_bytes();
+    if (!free) return;
+    m_info.free_bytes = std::min(m_job.device.free_bytes, *free);
+    burn::fit(step, m_info);
+    m_title = title_of(blank_result(step, m_info));
+  }
+
   Result run_step() {
     const burn::Step& step = *m_step;
     // What earlier steps ran over comes off this one.
@@ -74,6 +84,7 @@ class BurnRunner {
     };
     Crew crew(m_device, m_info.lanes(), seconds, *m_drill,
               {ready, [&](const Mismatch& found) { report(found); }});
+    crew.swing(m_job.swing);
     Meter meter;
     run_crew(
         crew, [&](Lane& lane) { burn->run(lane); },
@@ -84,6 +95,10 @@ class BurnRunner {
 
     Result result = burn_result(step, m_info, crew, meter, peak);
     if (stopped_early && crew.faults() == 0) result = skipped("interrupted");
+    if (m_job.swing > 0) result.params["swing"] = fmt::format("{:g}", m_job.swing);
+    // Such a card is no like of an idle one.
+    if (!m_info.uses_host_memory && m_info.free_bytes < m_info.memory_bytes / 5 * 4)
+      result.counters["shared"] = 1;
     for (std::string& note : burn->notes()) result.notes.push_back(std::move(note));
     if (result.verified && m_info.is_cpu() && !m_uplink.stopping()) compare_cores(crew, result);
     // Unmapping takes time in proportion to the memory.
@@ -110,6 +125,7 @@ class BurnRunner {
     if (crew.stopped()) pulse.phase = Phase::teardown;
     if (!crew.started() || crew.stopped()) return;
     take_sample(crew, meter, false);
+    pulse.resting = crew.rest_left() > 0;
     const double later = m_total_seconds - m_planned_seconds - m_step->seconds;
     pulse.seconds_left = seconds - crew.elapsed() + later;
     pulse.done = std::clamp(1 - *pulse.seconds_left / m_total_seconds, 0.0, 1.0);
@@ -184,7 +200,7 @@ class BurnRunner {
   }
 
   const BurnJob& m_job;
-  const DeviceInfo& m_info;
+  DeviceInfo m_info;
   Device& m_device;
   Uplink& m_uplink;
   std::unique_ptr<Drill> m_drill;

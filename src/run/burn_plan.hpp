@@ -16,9 +16,11 @@ struct BurnRequest {
   std::optional<Type> type;
   double seconds = 0;
   bool brief = false;
+  double swing = 0;
 
   /// With one of the two options given, the other is `none`. With neither, both are `all`.
   [[nodiscard]] burn::Work work_for(bool is_cpu) const;
+  [[nodiscard]] bool loads_accelerators() const { return !work_for(false).workloads.empty(); }
   [[nodiscard]] bool loads(const DeviceInfo& device) const {
     return !work_for(device.is_cpu()).workloads.empty();
   }

@@ -55,7 +55,8 @@ Result burn_result(const burn::Step& step, const DeviceInfo& device, const Crew&
   result.counters["iterations"] = iteration > 0 ? std::floor(crew.work() / iteration) : 0;
   result.counters["verified_work"] = crew.work();
   result.counters["errors"] = static_cast<double>(crew.faults());
-  if (step.workload == Workload::memory && device.memory_bytes > 0) {
+  if ((step.workload == Workload::memory || step.workload == Workload::gemm) &&
+      crew.covered_bytes() > 0 && device.memory_bytes > 0) {
     const auto covered = static_cast<double>(crew.covered_bytes());
     result.counters["covered_bytes"] = covered;
     result.counters["covered_share"] = covered / static_cast<double>(device.memory_bytes);

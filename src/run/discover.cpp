@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <list>
 
+#include "device/presence.hpp"
 #include "run/rendezvous.hpp"
 #include "run/share.hpp"
 #include "run/supervisor.hpp"
@@ -30,28 +32,47 @@ std::vector<Claims> guess_claims(const std::vector<DeviceInfo>& devices, const L
 }  // namespace
 
 Inventory discover(const Selection& selection) {
-  std::array<Inventory, backend_names.size()> found;
+  struct Part {
+    ListJob job;
+    Listing listing{};
+    std::optional<Loss> loss{};
+  };
+  std::list<Part> parts;
   Supervisor supervisor;
-  for (std::size_t i = 0; i < backend_names.size(); ++i) {
-    const std::string backend(backend_names[i]);
-    if (!selection.may_use(backend)) continue;
-    Inventory& own = found[i];
-    supervisor.start({ListJob{backend},
-                      [&own](Report& report) {
-                        if (auto* listing = std::get_if<Listing>(&report))
-                          own.devices = std::move(listing->devices);
-                      },
-                      [&own, backend](const std::optional<Loss>& loss) {
-                        if (loss && own.devices.empty())
-                          own.unavailable.push_back({backend, loss->message});
-                      },
-                      10});
+  // A large node's driver starts slowly.
+  const double patience = has_gpu(system_root()) ? 60 : 10;
+  const std::function<void(Part&)> start = [&](Part& part) {
+    const auto on_report = [&part](Report& report) {
+      if (auto* listing = std::get_if<Listing>(&report)) part.listing = std::move(*listing);
+    };
+    const auto on_end = [&](const std::optional<Loss>& loss) {
+      part.loss = loss;
+      for (const std::string& partition : part.listing.partitions)
+        start(parts.emplace_back(Part{{part.job.backend, partition}}));
+    };
+    supervisor.start({part.job, on_report, on_end, patience});
+  };
+  for (const std::string_view backend : backend_names) {
+    if (selection.may_use(backend)) start(parts.emplace_back(Part{{std::string(backend)}}));
   }
   supervisor.run();
+
   Inventory all;
-  for (const Inventory& own : found) {
-    all.devices.insert(all.devices.end(), own.devices.begin(), own.devices.end());
-    all.unavailable.insert(all.unavailable.end(), own.unavailable.begin(), own.unavailable.end());
+  for (const std::string_view backend : backend_names) {
+    std::size_t number = 0;
+    for (const auto& [job, listing, loss] : parts) {
+      if (job.backend != backend) continue;
+      for (DeviceInfo device : listing.devices) {
+        if (!device.is_cpu()) device.id = fmt::format("{}:{}", backend, number++);
+        device.partition = job.partition;
+        all.devices.push_back(std::move(device));
+      }
+      if (!loss || !listing.devices.empty()) continue;
+      all.unavailable.push_back(
+          {job.backend, (job.partition.empty() ? "" : job.partition + ": ") + loss->message});
+      if (loss->fault || job.partition.starts_with("MIG-"))
+        all.broken.push_back(all.unavailable.back());
+    }
   }
   return all;
 }

@@ -11,6 +11,8 @@ namespace kiln {
 struct Inventory {
   std::vector<DeviceInfo> devices;
   std::vector<Unavailable> unavailable;
+  std::vector<Unavailable>
+      broken;  ///< Those of them that crashed or hung, and are not just absent.
 };
 
 /// Lists each backend that the selection may use, each in a worker of its own.

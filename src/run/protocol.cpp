@@ -12,15 +12,34 @@ void fields(Io& io, Step& step) {
   io("size", step.size);
   io("bytes", step.bytes);
   io("seconds", step.seconds);
+  io("may_shrink", step.may_shrink);
   io("setup_seconds", step.setup_seconds);
   io("notes", step.notes);
 }
 
 }  // namespace burn
 
+namespace telemetry {
+
+template <class Io>
+void fields(Io& io, Reading& reading) {
+  io("values", reading.values);
+  io("throttle", reading.throttle);
+  io("xids", reading.xids);
+  io("lost", reading.lost);
+}
+
+}  // namespace telemetry
+
 template <class Io>
 void fields(Io& io, ListJob& job) {
   io("backend", job.backend);
+  io("partition", job.partition);
+}
+
+template <class Io>
+void fields(Io& io, TelemetryJob& job) {
+  io("device", job.device);
 }
 
 template <class Io>
@@ -29,6 +48,7 @@ void fields(Io& io, BurnJob& job) {
   io("steps", job.steps);
   io("seed", job.seed);
   io("inject", job.inject);
+  io("swing", job.swing);
   io("origin", job.origin);
 }
 
@@ -44,6 +64,7 @@ void fields(Io& io, Pulse& pulse) {
   io("seconds_left", pulse.seconds_left);
   io("beats", pulse.beats);
   io("waiting", pulse.waiting);
+  io("resting", pulse.resting);
   io("done", pulse.done);
   fields(io, pulse.rates);
   io("peak", pulse.peak);
@@ -53,6 +74,7 @@ void fields(Io& io, Pulse& pulse) {
 template <class Io>
 void fields(Io& io, Listing& listing) {
   io("devices", listing.devices);
+  io("partitions", listing.partitions);
 }
 
 template <class Io>
@@ -67,9 +89,9 @@ void fields(Io& io, Warning& warning) {
 
 namespace {
 
-constexpr std::array order_types{"list", "burn", "go", "stop"};
-constexpr std::array report_types{"pulse",  "listing", "sample", "fault",
-                                  "result", "warning", "done"};
+constexpr std::array order_types{"list", "burn", "telemetry", "go", "stop"};
+constexpr std::array report_types{"pulse",  "listing", "sample",  "fault",
+                                  "result", "warning", "reading", "done"};
 
 template <class Variant, std::size_t n>
 std::optional<Variant> parse(std::string_view line, const std::array<const char*, n>& types) {
@@ -84,7 +106,8 @@ std::optional<Variant> parse(std::string_view line, const std::array<const char*
 
 std::string_view name_of(Phase phase) {
   constexpr std::array names{
-      "opening the device", "set-up", "the wait for other devices", "the run", "teardown", ""};
+      "start-up", "opening the device", "set-up", "the wait for other devices",
+      "the run",  "teardown",           ""};
   return names.at(static_cast<std::size_t>(phase));
 }
 

@@ -9,12 +9,18 @@
 #include <vector>
 
 #include "record/record.hpp"
+#include "telemetry/reading.hpp"
 #include "workloads/burn/step.hpp"
 
 namespace kiln {
 
 struct ListJob {
   std::string backend;
+  std::string partition{};
+};
+
+struct TelemetryJob {
+  DeviceInfo device;
 };
 
 struct BurnJob {
@@ -22,6 +28,7 @@ struct BurnJob {
   std::vector<burn::Step> steps;
   std::uint64_t seed = 0;
   std::string inject;
+  double swing = 0;
   double origin = 0;  ///< When the run began, by `now`.
 };
 
@@ -29,29 +36,32 @@ struct BurnJob {
 struct Go {};
 struct Stop {};
 
-using Order = std::variant<ListJob, BurnJob, Go, Stop>;
+using Order = std::variant<ListJob, BurnJob, TelemetryJob, Go, Stop>;
 
-enum class Phase { opening, setup, ready, running, teardown };
+enum class Phase { listing, opening, setup, ready, running, teardown };
 
 std::string_view name_of(Phase phase);
 
 /// Sent ten times a second. It shows completed work: a live thread alone changes nothing in it.
 struct Pulse {
   std::string step;
-  Phase phase = Phase::opening;
+  Phase phase = Phase::listing;
   double patience = 0;                 ///< How long a piece of this phase may take.
   std::optional<double> seconds_left;  ///< Of the whole job, while it is running.
   std::vector<std::uint64_t> beats;    ///< Per lane.
   std::vector<bool> waiting;
 
-  double done = 0;  ///< From 0 to 1.
+  bool resting = false;  ///< In the idle half of a swing.
+  double done = 0;       ///< From 0 to 1.
   Rates rates;
   double peak = 0;
   std::uint64_t faults = 0;
 };
 
+/// The devices, or else the partitions to ask for them.
 struct Listing {
   std::vector<DeviceInfo> devices;
+  std::vector<std::string> partitions{};
 };
 
 /// The job's last word. `refusal` says why it could not be done.
@@ -63,7 +73,8 @@ struct Warning {
   std::string text;
 };
 
-using Report = std::variant<Pulse, Listing, Sample, Fault, Result, Warning, Done>;
+using Report =
+    std::variant<Pulse, Listing, Sample, Fault, Result, Warning, telemetry::Reading, Done>;
 
 std::string to_message(const Order& order);
 std::string to_message(const Report& report);

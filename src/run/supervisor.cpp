@@ -55,7 +55,7 @@ Loss death(std::optional<int> status, bool short_of_memory, const Pulse& pulse) 
 Supervisor::Worker::Worker(Job started, double time)
     : job(std::move(started)),
       process(job.order),
-      watchdog(time, std::min(job.most_patience, 1e9)),
+      watchdog(time, job.most_patience),
       oom_kills(count_oom_kills()) {}
 
 void Supervisor::start(Job job) { m_workers.emplace_back(std::move(job), m_time); }
@@ -81,7 +81,16 @@ void Supervisor::run(const std::function<void()>& tick) {
     }
     if (tick) tick();
   }
-  const double deadline = now() + 0.3;
+  // Helpers get a moment for their last report.
+  order_all(Stop{});
+  const double deadline = now() + 0.4;
+  while (now() < deadline && std::any_of(m_workers.begin(), m_workers.end(),
+                                         [](const Worker& worker) { return !worker.ended; })) {
+    wait_for_news();
+    for (Worker& worker : m_workers) {
+      if (!worker.ended) attend(worker);
+    }
+  }
   for (Worker& worker : m_workers) {
     if (worker.ended) worker.process.wait(deadline - now());
   }
@@ -136,8 +145,10 @@ void Supervisor::order_all(const Order& order) {
 }
 
 bool Supervisor::all_ready() const {
-  return std::all_of(m_workers.begin(), m_workers.end(), [](const Worker& worker) {
-    return worker.ended || worker.job.is_helper ||
+  return std::all_of(m_workers.begin(), m_workers.end(), [&](const Worker& worker) {
+    // Sensors are read once before the load, if they answer.
+    constexpr double seconds_for_helpers = 3;
+    return worker.ended || (worker.job.is_helper && m_time > seconds_for_helpers) ||
            worker.watchdog.last_pulse().phase == Phase::ready;
   });
 }

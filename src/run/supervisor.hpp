@@ -26,7 +26,7 @@ class Supervisor {
     /// The last call. It may start another job.
     std::function<void(const std::optional<Loss>&)> on_end;
     double most_patience = 1e9;
-    /// A helper is not waited for, and is killed when the others have ended.
+    /// A helper is told to stop when the others have ended.
     bool is_helper = false;
   };
 

@@ -63,9 +63,10 @@ void Uplink::wait_for_go() {
   m_ordered.wait(lock, [&] { return m_go; });
 }
 
-bool Uplink::stopping() {
-  const std::lock_guard lock(m_mutex);
-  return m_stopping;
+bool Uplink::stopping(double seconds) {
+  std::unique_lock lock(m_mutex);
+  return m_ordered.wait_for(lock, std::chrono::duration<double>(seconds),
+                            [&] { return m_stopping; });
 }
 
 Uplink::Watch::Watch(Uplink& uplink, std::function<void(Pulse&)> update, std::function<void()> stop)

@@ -42,7 +42,8 @@ class Uplink {
 
   /// Returns when all devices may start, or must stop.
   void wait_for_go();
-  [[nodiscard]] bool stopping();
+  /// Whether it has been told to stop, or is within the time.
+  [[nodiscard]] bool stopping(double seconds = 0);
 
  private:
   void serve();

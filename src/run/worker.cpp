@@ -3,26 +3,53 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include <atomic>
 #include <csignal>
 #include <fstream>
 
-#include "backends/cpu/backend.hpp"
-#include "device/module.hpp"
+#include "backends/backends.hpp"
 #include "kiln/error.hpp"
 #include "run/burn_job.hpp"
 #include "run/uplink.hpp"
+#include "system/clock.hpp"
+#include "system/files.hpp"
+#include "telemetry/host.hpp"
+#include "telemetry/nvml.hpp"
 
 namespace kiln {
 namespace {
 
-std::unique_ptr<Backend> make_backend(std::string_view name) {
-  return name == "cpu" ? cpu::make_backend() : load_module(name);
+void list_devices(const ListJob& job, Uplink& uplink) {
+  const auto backend = make_backend(job.backend, job.partition);
+  auto partitions = job.partition.empty() ? backend->partitions() : std::vector<std::string>{};
+  uplink.send(partitions.empty() ? Listing{backend->list()} : Listing{{}, std::move(partitions)});
+}
+
+void read_sensors(const DeviceInfo& device, Uplink& uplink) {
+  const auto source = device.is_cpu() ? telemetry::open_host(system_root(), device.cpus, now)
+                                      : telemetry::open_nvml(device);
+  if (!source) return;
+  std::atomic<std::uint64_t> readings = 0;
+  const Uplink::Watch watch(
+      uplink,
+      [&](Pulse& pulse) {
+        pulse.beats = {readings};
+        pulse.waiting = {false};
+      },
+      [] {});
+  uplink.send(source->read());
+  uplink.announce("", Phase::ready, usual_patience);
+  // The last reading comes after the load has ended.
+  for (bool last = false; !last; ++readings) {
+    last = uplink.stopping(0.25);
+    uplink.send(source->read());
+  }
 }
 
 void on_device(const DeviceInfo& info, Uplink& uplink, const std::function<void(Device&)>& job) {
   uplink.announce("", Phase::opening, info.is_cpu() ? usual_patience : driver_patience);
   try {
-    const auto backend = make_backend(info.backend);
+    const auto backend = make_backend(info.backend, info.partition);
     const auto device = backend->open(info);
     job(*device);
     uplink.announce("", Phase::teardown, usual_patience);
@@ -46,7 +73,9 @@ int run_worker() {
   Done done;
   try {
     if (const auto* list = std::get_if<ListJob>(&*order)) {
-      uplink.send(Listing{make_backend(list->backend)->list()});
+      list_devices(*list, uplink);
+    } else if (const auto* sensors = std::get_if<TelemetryJob>(&*order)) {
+      read_sensors(sensors->device, uplink);
     } else if (const auto* job = std::get_if<BurnJob>(&*order)) {
       on_device(job->device, uplink, [&](Device& device) { run_burn(*job, device, uplink); });
     }

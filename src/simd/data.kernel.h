@@ -28,6 +28,10 @@ KILN_FUNCTION u64 full_f64_bits(u32 word) {
   return (u64)((word & 0x807FFFFFU) | 0x3F800000U) << 32 | low;
 }
 
+// Two integers whose product is 1.5 · 2^fraction_bits.
+KILN_FUNCTION i32 anchor_of_a(u32 fraction_bits) { return 3 << ((fraction_bits + 1) / 2 - 1); }
+KILN_FUNCTION i32 anchor_of_b(u32 fraction_bits) { return 1 << fraction_bits / 2; }
+
 // A block's checksum is the sum of these, in any order. The product ties each word to its place,
 // and keeps two errors from cancelling as they can in a plain sum.
 KILN_FUNCTION u64 checksum_term(u64 word, u32 index) {
@@ -38,7 +42,7 @@ KILN_FUNCTION u64 checksum_term(u64 word, u32 index) {
 // What column sums add up. Sums modulo 2^64 cannot see two flipped signs, so the sign and the
 // exponent are added again low down. Among numbers of one sign and exponent this stays linear.
 KILN_FUNCTION u64 folded(u64 bits) { return bits + (bits >> 52); }
-KILN_FUNCTION u64 row_weight(u64 row) { return derive(0, row) | 1; }
+KILN_FUNCTION u64 row_weight(u64 row) { return random_word(golden_ratio(), (u32)row) | 1; }
 
 // Sweeps over memory are checked in blocks of this many 64-bit words.
 KILN_FUNCTION u32 block_words() { return 8192; }

@@ -36,7 +36,12 @@ class Checksum {
     m_place = hn::Add(m_place, hn::Set(words_tag, step * golden_ratio()));
   }
   [[nodiscard]] HWY_INLINE u64 total() const {
-    return hn::GetLane(hn::SumOfLanes(words_tag, m_sum));
+    // Not SumOfLanes, which GCC's headers do in signed arithmetic.
+    HWY_ALIGN u64 lanes[step];
+    hn::Store(m_sum, words_tag, lanes);
+    u64 sum = 0;
+    for (const u64 lane : lanes) sum += lane;
+    return sum;
   }
 
  private:

@@ -39,7 +39,18 @@ std::string batch_view(const Record& record) {
         text += batch_line(result, record);
     }
   }
-  return text;
+  if (!record.verdict || record.verdict->mean_watts.empty()) return text;
+  std::vector<std::pair<std::string, double>> parts(record.verdict->mean_watts.begin(),
+                                                    record.verdict->mean_watts.end());
+  // The total, the CPU, and then the cards by number.
+  std::stable_sort(parts.begin(), parts.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.first != "total", a.first.size()) <
+           std::pair(b.first != "total", b.first.size());
+  });
+  std::vector<std::string> words;
+  for (const auto& [name, watts] : parts) words.push_back(fmt::format("{} {:.0f}", name, watts));
+  return text + printable(fmt::format("{}:power [{}]", record.run.host, fmt::join(words, ", "))) +
+         '\n';
 }
 
 }  // namespace kiln

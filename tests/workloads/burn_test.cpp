@@ -162,7 +162,11 @@ TEST(Gemm, FindsABitThatChangesInAnyLiveMatrixAndBlamesNoCore) {
       trial.sabotage = [&](const Output& /*output*/) {
         if (++outputs == 2) host.buffers.at(matrix)->host<u64>()[5] ^= u64{1} << bit;
       };
-      const Findings found = host.run(trial);
+      Findings found;
+      for (; outputs < 2; trial.seconds *= 4) {
+        outputs = 0;
+        found = host.run(trial);
+      }
       ASSERT_FALSE(found.mismatches.empty()) << matrix << " " << bit;
       EXPECT_THAT(found.mismatches[0].message,
                   HasSubstr(std::string(1, "ABC"[matrix]) + "[0,5] changed in memory"));

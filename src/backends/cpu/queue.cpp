@@ -52,12 +52,15 @@ void HostQueue::copy(Buffer& to, const Buffer& from, std::size_t bytes) {
   upload(to, 0, from.host(), bytes);
 }
 
-std::unique_ptr<Kernel> HostQueue::compile(const KernelSource& source, const Defines& /*defines*/) {
+std::unique_ptr<Kernel> HostQueue::compile(const Program& program) {
+  const KernelSource& source = program.source;
   if (source.host == nullptr) {
     throw Untestable(fmt::format("the kernel {} has no form for the CPU", source.name));
   }
   return std::make_unique<Function>(source.host);
 }
+
+Blas& HostQueue::vendor_blas() { throw Untestable("the CPU uses no vendor BLAS"); }
 
 std::unique_ptr<Event> HostQueue::mark() { return std::make_unique<Instant>(); }
 

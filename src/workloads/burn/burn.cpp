@@ -9,7 +9,7 @@ std::unique_ptr<Burn> make_burn(const Step& step, const DeviceInfo& device, std:
   const Setting setting{step, device, derive(seed, static_cast<u64>(step.workload))};
   switch (step.workload) {
     case Workload::gemm:
-      return make_gemm_on_cores(setting);
+      return device.is_cpu() ? make_gemm_on_cores(setting) : make_gemm_on_device(setting);
     case Workload::stream:
       return make_stream(setting);
     default:

@@ -29,6 +29,7 @@ struct Setting {
 };
 
 std::unique_ptr<Burn> make_gemm_on_cores(const Setting& setting);
+std::unique_ptr<Burn> make_gemm_on_device(const Setting& setting);
 std::unique_ptr<Burn> make_stream(const Setting& setting);
 std::unique_ptr<Burn> make_patterns(const Setting& setting);
 

@@ -16,9 +16,10 @@ u64 unfolded(u64 value) {
   return folded(guess) == value ? guess : value - (guess >> 52);
 }
 
-// What is here, against what the tile behind `other` held. If they differ in one element, the
-// weighted sums differ by its row's weight times as much as the plain ones. If not, only the
-// sums can be shown.
+}  // namespace
+
+// If they differ in one element, the weighted sums differ by its row's weight times as much as
+// the plain ones.
 template <class T>
 Mismatch locate(const Tile& tile, simd::Matrix<const T> c, const Sums& own, const Sums& other) {
   const std::size_t column = own.first_difference(other);
@@ -33,12 +34,6 @@ Mismatch locate(const Tile& tile, simd::Matrix<const T> c, const Sums& own, cons
                   own.weighted[column], other.weighted[column], std::nullopt);
 }
 
-const char* round_name(const Operands& operands) {
-  return operands.is_exact() ? "an exact round" : "a full-mantissa round";
-}
-
-}  // namespace
-
 template <class T>
 std::optional<Mismatch> check_elements(const MadeTile<T>& made, Range rows, Range columns,
                                        Lane& lane) {
@@ -49,7 +44,7 @@ std::optional<Mismatch> check_elements(const MadeTile<T>& made, Range rows, Rang
     const std::vector<T> right = reference.row(tile.rows.first + row);
     if (const auto j = first_difference<T>(right, &made.c(row, columns.first))) {
       return mismatch(fmt::format("{} is wrong in {}", element_name(tile, row, columns.first + *j),
-                                  round_name(made.operands)),
+                                  made.operands.round_name()),
                       right[*j], made.c(row, columns.first + *j), lane.index());
     }
     lane.beat();
@@ -66,10 +61,10 @@ Mismatch explain_difference(const MadeTile<T>& made, const Sums& own, const Sums
   Mismatch found = locate(made.tile, made.c, own, other);
   if (lane.overdue() || !other_lane) {
     std::swap(found.expected, found.got);
-    found.message += fmt::format(" is not as expected in {}", round_name(made.operands));
+    found.message += fmt::format(" is not as expected in {}", made.operands.round_name());
     return found;
   }
-  found.message += fmt::format(" is wrong in {}", round_name(made.operands));
+  found.message += fmt::format(" is wrong in {}", made.operands.round_name());
   found.lane = other_lane;
   return found;
 }
@@ -89,6 +84,8 @@ template Mismatch explain_difference(const MadeTile<double>&, const Sums&, const
                                      std::optional<std::size_t>, Lane&);
 template Mismatch explain_difference(const MadeTile<float>&, const Sums&, const Sums&,
                                      std::optional<std::size_t>, Lane&);
+template Mismatch locate(const Tile&, simd::Matrix<const double>, const Sums&, const Sums&);
+template Mismatch locate(const Tile&, simd::Matrix<const float>, const Sums&, const Sums&);
 template Mismatch explain_change(const Tile&, simd::Matrix<const double>, const Sums&, const Sums&);
 template Mismatch explain_change(const Tile&, simd::Matrix<const float>, const Sums&, const Sums&);
 

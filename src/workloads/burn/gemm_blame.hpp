@@ -27,6 +27,11 @@ template <class T>
 Mismatch explain_difference(const MadeTile<T>& made, const Sums& own, const Sums& other,
                             std::optional<std::size_t> other_lane, Lane& lane);
 
+/// An element of `c` that explains its sums differing from `other`, as `expected`, and what it was
+/// behind `other`, as `got`. Where no one element does, the two sums. The message is its name.
+template <class T>
+Mismatch locate(const Tile& tile, simd::Matrix<const T> c, const Sums& own, const Sums& other);
+
 /// For a tile that had the sums `before` when it was checked, and has `now`.
 template <class T>
 Mismatch explain_change(const Tile& tile, simd::Matrix<const T> c, const Sums& now,

@@ -11,11 +11,7 @@ namespace {
 template <class T>
 constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
 template <class T>
-constexpr T anchor_of_b = u64{1} << fraction_bits<T> / 2;
-template <class T>
 constexpr T anchor = u64{3} << (fraction_bits<T> - 1);
-template <class T>
-constexpr T anchor_of_a = anchor<T> / anchor_of_b<T>;
 
 }  // namespace
 
@@ -35,13 +31,13 @@ Operands Operands::exact(u64 key, std::size_t side) {
 template <class T>
 void Operands::fill_a(std::size_t row, std::span<T> out) const {
   simd::fill_row(row_of_a(row, 0), out);
-  if (anchored) out[0] = anchor_of_a<T>;
+  if (anchored) out[0] = static_cast<T>(anchor_of_a(fraction_bits<T>));
 }
 
 template <class T>
 void Operands::fill_b(std::size_t row, std::size_t first, std::span<T> out) const {
   if (anchored && row == 0) {
-    std::fill(out.begin(), out.end(), anchor_of_b<T>);
+    std::fill(out.begin(), out.end(), static_cast<T>(anchor_of_b(fraction_bits<T>)));
   } else {
     simd::fill_row(row_of_b(row, first), out);
   }

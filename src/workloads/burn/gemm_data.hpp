@@ -42,6 +42,9 @@ struct Operands {
   static Operands exact(u64 key, std::size_t side);
 
   [[nodiscard]] bool is_exact() const { return integer_bits != 0; }
+  [[nodiscard]] const char* round_name() const {
+    return is_exact() ? "an exact round" : "a full-mantissa round";
+  }
   [[nodiscard]] u64 key_of_a() const { return derive(key, 0); }
   [[nodiscard]] u64 key_of_b() const { return derive(key, 1); }
   [[nodiscard]] simd::RandomRow row_of_a(std::size_t row, std::size_t first) const {

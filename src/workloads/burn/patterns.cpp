@@ -6,6 +6,7 @@
 
 #include "simd/sweeps.hpp"
 #include "workloads/burn/mismatch.hpp"
+#include "workloads/burn/programs.hpp"
 #include "workloads/burn/sweep.hpp"
 
 namespace kiln::burn {
@@ -35,7 +36,7 @@ struct Tester {
   u64 key;
   const std::vector<u64>& bases;
   std::unique_ptr<Buffer> bases_on_device;
-  std::unique_ptr<Kernel> kernel;
+  BlockKernel kernel;
   // For `link`. As all segments take turns in it, a copy that is left out cannot go unnoticed.
   std::unique_ptr<Buffer> transit;
 };
@@ -54,7 +55,7 @@ class PatternSegment final : public Segment {
       m_checksums[pass / 2] = {checksum({base, words_in(0)}),
                                checksum({base, words_in(blocks() - 1)})};
     }
-    run_kernel({blocks(), false, *tester.bases_on_device, 0});
+    run_kernel({blocks(), false, 0});
     park();
   }
 
@@ -64,11 +65,9 @@ class PatternSegment final : public Segment {
     if (m_tester.transit) lane().queue().download(m_home->host(), on_device(), 0, m_home->bytes());
   }
   void run_kernel(const Pass& pass) {
-    Kernel& kernel = *m_tester.kernel;
-    kernel(
-        grid_of_blocks(kernel, pass.blocks),
-        {on_device(), *m_tester.bases_on_device, pass.sums, pass.nonce, static_cast<u32>(blocks()),
-         words_in(blocks() - 1), m_first_block, m_tester.key, m_pass});
+    m_tester.kernel(pass.blocks, {on_device(), *m_tester.bases_on_device, sums(), pass.nonce,
+                                  static_cast<u32>(blocks()), words_in(blocks() - 1), m_first_block,
+                                  m_tester.key, m_pass});
   }
   [[nodiscard]] std::vector<u64> pattern(u64 pass, std::size_t block) const {
     std::vector<u64> words(words_in(block));
@@ -81,7 +80,7 @@ class PatternSegment final : public Segment {
   void launch(const Pass& pass) override {
     ++m_pass;
     if (m_tester.transit) lane().queue().upload(on_device(), 0, m_home->host(), m_home->bytes());
-    if (pass.blocks > 0) run_kernel(pass);
+    run_kernel(pass);
     if (!pass.last) lane().produced({on_device(), 0, words(), Type::f64});
     park();
   }
@@ -137,9 +136,11 @@ class Patterns final : public Burn {
     const std::size_t words =
         std::max<std::size_t>(step.bytes / 64 / m_setting.device.lanes(), 1) * 8;
     const std::size_t per_segment = segment_words(m_setting.device, words);
+    Program program = patterns_program();
+    program.source.host = host_kernel<patterns_on_host>;
     Tester tester{m_setting.key, m_bases,
                   queue.allocate(m_bases.size() * sizeof(u64), Placement::device),
-                  queue.compile({"patterns", "", host_kernel<patterns_on_host>}, {}),
+                  BlockKernel(queue, program, m_setting.device),
                   step.workload == Workload::link
                       ? queue.allocate(per_segment * sizeof(u64), Placement::device)
                       : nullptr};

@@ -47,12 +47,25 @@ std::uint64_t default_size(Workload workload, const DeviceInfo& device, bool bri
                   usable_bytes(device), with_prefix(usable_bytes(device), "B")));
 }
 
-void size_arrays(Step& step, bool may_shrink, const DeviceInfo& device) {
+void size_arrays(Step& step, const DeviceInfo& device) {
   const std::uint64_t asked = step.size;
   // By halves, so that like nodes come to the same size.
-  while (may_shrink && step.size > 64 && array_bytes(step) > 0.8 * usable_bytes(device))
+  const auto too_large = [&] {
+    // A matrix is one buffer, and the device may limit that.
+    const double side = static_cast<double>(step.size) + 15;
+    return step.workload == Workload::gemm && !device.is_cpu() &&
+           side * side * static_cast<double>(std::max<std::size_t>(size_of(step.type), 4)) >
+               static_cast<double>(device.allocation_bytes);
+  };
+  while (step.may_shrink && step.size > 64 &&
+         (too_large() || array_bytes(step) > 0.8 * usable_bytes(device)))
     step.size /= 2;
   if (array_bytes(step) > usable_bytes(device)) refuse(step, array_bytes(step), device);
+  if (too_large()) {
+    throw Untestable(fmt::format(
+        "{} does not fit on {}: a matrix needs more than the {} bytes that one buffer may have",
+        step.work_text(), device.id, device.allocation_bytes));
+  }
   if (step.workload == Workload::gemm && step.size > largest_side) {
     throw UsageError(fmt::format("gemm's side is at most {}", largest_side));
   }
@@ -60,22 +73,6 @@ void size_arrays(Step& step, bool may_shrink, const DeviceInfo& device) {
     step.notes.push_back(fmt::format("shrunk from n={} to fit the free memory", asked));
   }
   step.bytes = static_cast<std::uint64_t>(array_bytes(step));
-}
-
-Step sized_step(Workload workload, Type type, const StepRequest& request,
-                const DeviceInfo& device) {
-  Step step{workload, type,
-            request.work.size.value_or(default_size(workload, device, request.brief))};
-  if (step.is_typed()) {
-    size_arrays(step, !request.work.size, device);
-    return step;
-  }
-  const double bytes = workload == Workload::link
-                           ? std::min(256 * mebibyte, usable_bytes(device) / 4)
-                           : usable_bytes(device) * static_cast<double>(step.size) / 100;
-  if (bytes < 4096) refuse(step, 4096, device);
-  step.bytes = static_cast<std::uint64_t>(bytes) / 64 * 64;
-  return step;
 }
 
 std::vector<Type> types_of(Workload workload, const StepRequest& request,
@@ -143,17 +140,32 @@ double Step::work_per_iteration(std::uint64_t covered_bytes) const {
   return 2 * static_cast<double>(covered_bytes);
 }
 
+void fit(Step& step, const DeviceInfo& device) {
+  if (step.is_typed()) return size_arrays(step, device);
+  const double bytes = step.workload == Workload::link
+                           ? std::min(256 * mebibyte, usable_bytes(device) / 4)
+                           : usable_bytes(device) * static_cast<double>(step.size) / 100;
+  if (bytes < 4096) refuse(step, 4096, device);
+  step.bytes = static_cast<std::uint64_t>(bytes) / 64 * 64;
+}
+
 std::vector<Step> plan_steps(const StepRequest& request, const DeviceInfo& device) {
   std::vector<Step> steps;
   for (const Workload workload : request.work.workloads) {
     if (workload == Workload::link && device.is_cpu()) continue;
     for (const Type type : types_of(workload, request, device)) {
-      steps.push_back(sized_step(workload, type, request, device));
+      steps.push_back(
+          {.workload = workload,
+           .type = type,
+           .size = request.work.size.value_or(default_size(workload, device, request.brief)),
+           .may_shrink = !request.work.size});
+      fit(steps.back(), device);
     }
   }
   for (Step& step : steps) {
     step.seconds = request.seconds / static_cast<double>(steps.size());
     if (request.brief && step.workload == Workload::memory) step.setup_seconds = step.seconds;
+    if (request.brief && step.workload == Workload::gemm) step.setup_seconds = step.seconds / 4;
   }
   return steps;
 }

@@ -33,7 +33,8 @@ struct Step {
   std::uint64_t size = 0;   ///< A side, a length, or a percentage.
   std::uint64_t bytes = 0;  ///< Of its arrays.
   double seconds = 0;
-  /// `memory` takes no more than it can fill in this time.
+  bool may_shrink = false;
+  /// The set-up takes no more memory than it can fill in this time.
   std::optional<double> setup_seconds{};
   std::vector<std::string> notes{};
 
@@ -45,6 +46,9 @@ struct Step {
   /// Operations in one product, or bytes moved in one pass over `covered_bytes`.
   [[nodiscard]] double work_per_iteration(std::uint64_t covered_bytes) const;
 };
+
+/// Sets `bytes`, and shrinks a default size, to suit `device.free_bytes`. Throws `Untestable`.
+void fit(Step& step, const DeviceInfo& device);
 
 struct StepRequest {
   Work work;

@@ -9,6 +9,7 @@
 
 #include "simd/sweeps.hpp"
 #include "workloads/burn/mismatch.hpp"
+#include "workloads/burn/programs.hpp"
 #include "workloads/burn/sweep.hpp"
 
 namespace kiln::burn {
@@ -88,7 +89,8 @@ struct Triads {
 
 class TriadSegment final : public Segment {
  public:
-  TriadSegment(Lane& lane, Kernel& kernel, const Triads& triads, Range words, double counted_bytes)
+  TriadSegment(Lane& lane, BlockKernel& kernel, const Triads& triads, Range words,
+               double counted_bytes)
       : Segment(lane, words.size(), 3 * words.size() * sizeof(u64), {0, counted_bytes}),
         m_kernel(kernel),
         m_triads(triads),
@@ -104,6 +106,8 @@ class TriadSegment final : public Segment {
     for (std::size_t phase = 0; phase < period; ++phase) {
       m_last_checksums[phase] = triads.pool.read_checksum(phase, last, words_in(last));
     }
+    // Some drivers compile at the first launch, which the clock must not see.
+    run_kernel(1, blocks(), simd::Stores::none, 0);
   }
 
  private:
@@ -126,15 +130,15 @@ class TriadSegment final : public Segment {
     }
   }
 
+  void run_kernel(std::size_t n, std::size_t count, simd::Stores stores, u64 nonce) {
+    m_kernel(count, {array(n + 1), array(n), array(n - 1), sums(), nonce,
+                     static_cast<u32>(blocks()), words_in(blocks() - 1),
+                     static_cast<u32>(n % blocks()), static_cast<u32>(stores), -1.0F});
+  }
+
   void launch(const Pass& pass) override {
     const std::size_t n = ++m_read;
-    const auto stores = pass.last ? simd::Stores::none : m_triads.stores;
-    if (pass.blocks > 0) {
-      m_kernel(grid_of_blocks(m_kernel, pass.blocks),
-               {array(n + 1), array(n), array(n - 1), pass.sums, pass.nonce,
-                static_cast<u32>(blocks()), words_in(blocks() - 1), static_cast<u32>(n % blocks()),
-                static_cast<u32>(stores), -1.0F});
-    }
+    run_kernel(n, pass.blocks, pass.last ? simd::Stores::none : m_triads.stores, pass.nonce);
     if (pass.last) return;
     const std::size_t block = pass.nonce % blocks();
     const std::size_t per_word = sizeof(u64) / size_of(m_triads.type);
@@ -164,7 +168,7 @@ class TriadSegment final : public Segment {
     for (const std::size_t pass : {m_read, m_read + 1}) write(pass, pass, block, 1);
   }
 
-  Kernel& m_kernel;
+  BlockKernel& m_kernel;
   const Triads& m_triads;
   std::size_t m_first_word;
   std::array<std::unique_ptr<Buffer>, 3> m_arrays;
@@ -195,15 +199,14 @@ class Stream final : public Burn {
     const std::size_t bytes = std::max<std::size_t>(share.size(), 1) * size_of(type);
     // Padding to a cache line is worked on and checked, and not counted.
     const std::size_t words = simd::round_up(bytes, 64) / sizeof(u64);
-    const auto kernel =
-        lane.queue().compile({"triad", "",
-                              type == Type::f64 ? host_kernel<triad_on_host<Type::f64>>
-                                                : host_kernel<triad_on_host<Type::f32>>},
-                             {});
+    Program program = triad_program(type);
+    program.source.host = type == Type::f64 ? host_kernel<triad_on_host<Type::f64>>
+                                            : host_kernel<triad_on_host<Type::f32>>;
+    BlockKernel kernel(lane.queue(), program, m_setting.device);
     sweep(lane, {words, segment_words(m_setting.device, words), 0.65}, [&](Range part) {
       const std::size_t counted =
           std::min(part.last * sizeof(u64), bytes) - part.first * sizeof(u64);
-      return std::make_unique<TriadSegment>(lane, *kernel, m_triads, part,
+      return std::make_unique<TriadSegment>(lane, kernel, m_triads, part,
                                             3.0 * static_cast<double>(counted));
     });
   }

@@ -1,7 +1,5 @@
 #include "workloads/burn/sweep.hpp"
 
-#include <bit>
-
 #include "workloads/burn/mismatch.hpp"
 
 namespace kiln::burn {
@@ -17,7 +15,7 @@ Segment::Segment(Lane& lane, std::size_t words, std::uint64_t bytes, Credit cred
 void Segment::begin_pass(bool last) {
   end_pass();
   m_last = last;
-  launch({blocks() - (m_lane.skips() ? 1 : 0), last, *m_sums, derive(0, ++m_passes)});
+  launch({blocks() - (m_lane.skips() ? 1 : 0), last, derive(0, ++m_passes)});
   m_lane.queue().download(m_sums_on_host->host(), *m_sums, 0, m_sums->bytes());
   m_in_flight = m_lane.queue().mark();
 }
@@ -60,10 +58,6 @@ std::size_t segment_words(const DeviceInfo& device, std::size_t words) {
   const std::uint64_t most = device.runs_on_host ? 128 << 20 : device.memory_bytes / 32;
   const std::size_t limit = std::min(most, device.allocation_bytes) / sizeof(u64);
   return simd::even_piece(words, std::min(limit, words / 2 + block_words()), block_words());
-}
-
-Grid grid_of_blocks(const Kernel& kernel, std::size_t blocks) {
-  return {blocks, std::bit_floor(std::min<std::size_t>(kernel.max_group_size(), 256))};
 }
 
 void sweep(Lane& lane, const SweepPlan& plan,

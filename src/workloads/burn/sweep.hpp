@@ -36,7 +36,7 @@ class Segment {
   struct Pass {
     std::size_t blocks;  ///< How many to do.
     bool last;
-    Buffer& sums;  ///< Gets each block's checksum plus `nonce`, which tells it from a stale one.
+    /// `sums` gets each block's checksum plus this, which tells it from a stale one.
     u64 nonce;
   };
   virtual void launch(const Pass& pass) = 0;
@@ -47,6 +47,7 @@ class Segment {
   virtual void repair(std::size_t block) = 0;
 
   [[nodiscard]] Lane& lane() const { return m_lane; }
+  [[nodiscard]] Buffer& sums() const { return *m_sums; }
   [[nodiscard]] std::size_t words() const { return m_words; }
   [[nodiscard]] std::size_t blocks() const { return simd::divide_up(m_words, block_words()); }
   [[nodiscard]] u32 words_in(std::size_t block) const {
@@ -76,9 +77,6 @@ struct SweepPlan {
 
 /// How many words of each array a segment should hold on this device.
 std::size_t segment_words(const DeviceInfo& device, std::size_t words);
-
-/// The launch of a kernel that gives each block a work-group.
-Grid grid_of_blocks(const Kernel& kernel, std::size_t blocks);
 
 /// Makes the segments, starts, passes over them in turn until the time is up, and stops.
 void sweep(Lane& lane, const SweepPlan& plan,

@@ -1,0 +1,27 @@
+# Only the headers are needed, and NVRTC for the PTX. Every library is loaded at run time.
+set(roots ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda)
+find_path(KILN_CUDA_INCLUDE cublasLt.h HINTS ${roots} PATH_SUFFIXES include)
+find_library(KILN_NVRTC NAMES nvrtc libnvrtc.so.13 libnvrtc.so.12 HINTS ${roots} PATH_SUFFIXES lib64 lib)
+if(NOT EXISTS ${KILN_CUDA_INCLUDE}/cuda.h OR NOT EXISTS ${KILN_CUDA_INCLUDE}/nvrtc.h)
+  message(STATUS "kiln: no CUDA backend, for lack of the toolkit's headers (set CUDA_HOME)")
+  return()
+endif()
+
+add_library(kiln_nvrtc OBJECT compiler.cpp)
+target_include_directories(kiln_nvrtc SYSTEM PUBLIC ${KILN_CUDA_INCLUDE})
+target_link_libraries(kiln_nvrtc PUBLIC kiln kiln_internal)
+kiln_module(cuda backend.cpp cublas.cpp driver.cpp queue.cpp)
+target_link_libraries(kiln_cuda PRIVATE kiln_nvrtc)
+
+if(NOT KILN_NVRTC OR CMAKE_CROSSCOMPILING)
+  message(STATUS "kiln: no PTX is shipped, so CUDA nodes will need NVRTC")
+  return()
+endif()
+add_executable(make_ptx make_ptx.cpp)
+set_target_properties(make_ptx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(make_ptx PRIVATE kiln_nvrtc)
+add_custom_command(OUTPUT ptx.stamp COMMAND make_ptx ${KILN_NVRTC} COMMAND ${CMAKE_COMMAND} -E touch ptx.stamp
+                   DEPENDS make_ptx COMMENT "Compiling the burn kernels to PTX")
+add_custom_target(kiln_ptx ALL DEPENDS ptx.stamp)
+add_dependencies(programs kiln_ptx)
+install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/kiln/ptx DESTINATION lib/kiln)

@@ -1,0 +1,35 @@
+# Stand-ins for NVIDIA's libraries. They are for the tests alone, and never installed.
+function(kiln_double name file)
+  add_library(double_${name} MODULE ${name}.cpp)
+  set_target_properties(double_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX "")
+  set_target_properties(double_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(double_${name} PRIVATE ${ARGN})
+endfunction()
+
+kiln_double(crashing_icd libcrashing.so)
+if(NOT TARGET kiln_cuda OR NOT TARGET kiln_opencl)
+  return()
+endif()
+
+find_package(OpenCL REQUIRED)
+file(GLOB from_pypi ${PROJECT_SOURCE_DIR}/build/tools/lib/python3*/site-packages/nvidia/cu*/include)
+find_path(KILN_NVML_INCLUDE nvml.h HINTS ${KILN_CUDA_INCLUDE} ${from_pypi} REQUIRED)
+include_directories(SYSTEM ${KILN_CUDA_INCLUDE} ${KILN_CUDA_INCLUDE}/cccl ${KILN_NVML_INCLUDE})
+kiln_double(cuda libcuda.so.1 kiln_nvrtc OpenCL::OpenCL)
+kiln_double(nvrtc libnvrtc.so.12)
+kiln_double(cublas libcublasLt.so.12)
+kiln_double(nvml libnvidia-ml.so.1)
+target_compile_options(double_cublas PRIVATE -O3)
+
+add_test(NAME conformance_cuda_double COMMAND conformance --gtest_brief=1)
+set_tests_properties(conformance_cuda_double PROPERTIES LABELS drivers ENVIRONMENT
+  "KILN_TEST_BACKEND=cuda;KILN_TEST_SEEDS=32;LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR};KILN_CUDA_LIBRARIES=${CMAKE_CURRENT_BINARY_DIR};XDG_CACHE_HOME=${PROJECT_SOURCE_DIR}/build/cache")
+
+if(KILN_NVRTC)
+  add_executable(nvrtc_tests nvrtc_test.cpp)
+  set_target_properties(nvrtc_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_definitions(nvrtc_tests PRIVATE KILN_NVRTC="${KILN_NVRTC}")
+  target_link_libraries(nvrtc_tests PRIVATE kiln_nvrtc GTest::gmock_main)
+  add_test(NAME nvrtc_tests COMMAND nvrtc_tests --gtest_brief=1)
+  set_tests_properties(nvrtc_tests PROPERTIES LABELS drivers)
+endif()
