@@ -102,7 +102,7 @@ def test_sensors_that_hang_hold_up_nothing():
 
 
 def test_every_type_burns_with_power_per_watt_in_what_is_free():
-    run = record("burn", "--device", "cuda", "-d", "3", env=node(DOUBLE_CARDS=1, DOUBLE_TAKEN=360))
+    run = record("burn", "--device", "cuda", "-d", "3", env=node(DOUBLE_CARDS=1, DOUBLE_TAKEN=328))
     products = [r for r in run.lines("result") if r["name"] == "burn.gemm"]
     assert [r["params"]["type"] for r in products] == ["f64", "f32", "tf32", "f16", "bf16", "fp8"]
     assert all("cuBLASLt 12.4.5" in r["notes"] and "shrunk" in r["notes"][0] for r in products)

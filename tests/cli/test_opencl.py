@@ -74,9 +74,9 @@ def test_no_driver_says_what_to_install(tmp_path):
 def test_a_module_from_another_build_is_refused(tmp_path):
     for folder in ("bin", "lib"):
         shutil.copytree(BUILD / folder, tmp_path / folder)
-    module = tmp_path / "lib/kiln/opencl.so"
+    library = tmp_path / "lib/libkiln.so"
     build = (BUILD / "generated/build_id.hpp").read_text().split('"')[1].encode()
-    module.write_bytes(module.read_bytes().replace(build, build[::-1]))
+    library.write_bytes(library.read_bytes().replace(build, build[::-1]))
     assert "another build" in kiln("devices", program=tmp_path / "bin/kiln").out
 
 

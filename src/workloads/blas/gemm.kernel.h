@@ -63,8 +63,8 @@ typedef JOIN(REAL, LANES) Vector;
 typedef Vector __attribute__((aligned(sizeof(REAL)))) LooseVector;
 #define HEIGHT (VECTORS * LANES)
 
-KILN_FUNCTION void pack(KILN_GLOBAL REAL* KILN_RESTRICT packed,
-                        KILN_GLOBAL const REAL* KILN_RESTRICT a, u64 lda, u32 rows, u32 depth) {
+KILN_FUNCTION void pack(KILN_GLOBAL REAL* packed, KILN_GLOBAL const REAL* a, u64 lda, u32 rows,
+                        u32 depth) {
   for (u64 p = 0; p < depth; ++p) {
     for (u64 i = 0; i < rows; i += HEIGHT) {
       KILN_GLOBAL REAL* to = packed + i * depth + p * HEIGHT;
