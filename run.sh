@@ -15,7 +15,7 @@ update() {
   need "${build_packages[@]}"
   touch "$root/build/.building" &&
     cmake -S "$root" --preset default >&2 &&
-    build "$root/build" programs &&
+    build "$root/build" kiln_programs &&
     mv "$root/build/.building" "$root/build/.built"
 }
 

@@ -9,7 +9,7 @@ source scripts/setup.sh
 
 tools=$root/build/tools/bin
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-venv git
-  oclgrind)
+  oclgrind libbenchmark-dev libbenchmark-tools python3-scipy)
 
 install_tools() {
   need "${test_packages[@]}"
@@ -49,7 +49,7 @@ stage_aarch64() {
   need g++-aarch64-linux-gnu qemu-user
   scripts/fetch-aarch64 build/aarch64/sysroot
   cmake --preset aarch64 >&2
-  build build/aarch64 programs kernel_tests
+  build build/aarch64 kiln_programs kernel_tests
   KILN_TEST_SEEDS=64 ctest --test-dir build/aarch64 --output-on-failure --no-tests=error -R kernel
 }
 

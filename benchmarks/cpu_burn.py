@@ -26,7 +26,7 @@ KERNELS = {
 
 
 def best_kernels(libraries: list[str]) -> dict[str, partial[float]]:
-    chosen = {}
+    chosen: dict[str, partial[float]] = {}
     for library in libraries:
         candidates = {
             f"{library.split('/')[-1]} {' '.join(env.values())}".strip(): partial(
@@ -43,7 +43,7 @@ def gemm(options: argparse.Namespace) -> list[bool]:
     libraries = best_kernels(options.blas)
     peaks = {
         name: partial(likwid_rate, name, "32kB")
-        for name in likwid_kernels(r"peakflops_\w*(?<!sp_avx512)(?<!sp_avx)_fma")
+        for name in likwid_kernels(r"peakflops_(?!sp).*fma")
     }
     met = []
     for n in options.sizes:

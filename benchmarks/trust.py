@@ -40,7 +40,7 @@ def resident_bytes(pid: int) -> int:
 
 def memory_use(work: str, seconds: int) -> bool:
     command = [str(KILN), "burn", "-c", work, "-d", str(seconds), "--format", "jsonl"]
-    sizes = []
+    sizes: list[int] = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as burn:
         for line in map(json.loads, burn.stdout or []):
             if line["type"] == "sample" and len(sizes) < seconds - 2:

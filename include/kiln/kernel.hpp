@@ -85,6 +85,8 @@ struct KernelSource {
   std::string name;           ///< The entry point.
   std::string text{};         ///< Valid CUDA C++ and OpenCL C under `kiln/prelude.h`.
   HostKernel host = nullptr;  ///< What the CPU backend runs.
+  std::string cuda{};         ///< Native text, which that backend takes instead.
+  std::string opencl{};
 };
 
 using Defines = std::map<std::string, std::string>;

@@ -76,4 +76,20 @@ using i64 = std::int64_t;
 
 #endif
 
+// Loops over 0 to n - 1, shared among all items. A GPU's items take elements in turn, and a CPU's
+// take a run each, which the compiler vectorizes.
+#define KILN_GLOBAL_ITEM (KILN_GROUP * KILN_ITEMS + KILN_ITEM)
+#define KILN_ALL_ITEMS (KILN_GROUPS * KILN_ITEMS)
+#if defined(KILN_ON_HOST) || !(defined(__OPENCL_VERSION__) || defined(__CUDACC__))
+#define KILN_RUN(n) (((n) + 16 * KILN_ALL_ITEMS - 1) / (16 * KILN_ALL_ITEMS) * 16)
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define KILN_FOR_EACH(i, n)                                         \
+  for (u64 i = KILN_GLOBAL_ITEM * KILN_RUN(n),                      \
+           i##_end = i + KILN_RUN(n) < (n) ? i + KILN_RUN(n) : (n); \
+       i < i##_end; ++i)
+// NOLINTEND(bugprone-macro-parentheses)
+#else
+#define KILN_FOR_EACH(i, n) for (u64 i = KILN_GLOBAL_ITEM; i < (n); i += KILN_ALL_ITEMS)
+#endif
+
 #endif

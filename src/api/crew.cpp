@@ -28,7 +28,7 @@ class Crew::Member final : public Lane {
       : m_crew(crew), m_index(index), m_tally(crew.m_tallies[index]) {}
 
   [[nodiscard]] std::size_t index() const override { return m_index; }
-  Queue& queue() override { return m_crew.m_device.lane_queue(m_index); }
+  Queue& queue() override { return m_crew.m_device.lane_queue(); }
 
   void start() override {
     queue().finish();
@@ -89,7 +89,7 @@ Crew::Crew(Device& device, std::size_t lanes, double seconds, Drill& drill, Hook
       m_deadline(std::numeric_limits<double>::infinity()) {}
 
 void Crew::run(const std::function<void(Lane&)>& work) {
-  m_device.on_each_lane([&](std::size_t index) {
+  m_device.on_lanes(m_tallies.size(), [&](std::size_t index) {
     try {
       Member member(*this, index);
       work(member);

@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <cstring>
-
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
 #include "kiln/error.hpp"
@@ -26,15 +24,10 @@ int devices_command(const Options& options) {
   run.unavailable = inventory.unavailable;
   for (DeviceInfo& device : run.devices) device.cores.clear();
 
-  const auto write = [](int descriptor, const std::string& text) {
-    if (const int error = write_all(descriptor, text))
-      throw Untestable(std::string("cannot write: ") + std::strerror(error));
-  };
-  for (const std::string& warning : warnings) write(STDERR_FILENO, "warning: " + warning + '\n');
+  for (const std::string& warning : warnings) print("warning: " + warning + '\n', STDERR_FILENO);
   if (!options.output.empty())
-    write(open_record_file(options.output, run, {}).descriptor.number(), to_json_line(run));
-  write(STDOUT_FILENO, options.format == Format::jsonl ? to_json_line(run) : devices_view(run));
-  return 0;
+    print(to_json_line(run), open_record_file(options.output, run, {}).descriptor.number());
+  return print(options.format == Format::jsonl ? to_json_line(run) : devices_view(run));
 }
 
 }  // namespace kiln

@@ -1,3 +1,5 @@
-#include "kiln/run.hpp"
+#include "kiln/benchmark.hpp"
 
-int main(int argc, char** argv) { return kiln::run(argc, argv); }
+int main(int argc, char** argv) {
+  return kiln::run(argc, argv, kiln::built_in_benchmarks(), "check");
+}

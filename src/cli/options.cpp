@@ -17,6 +17,7 @@ constexpr const char* main_footer = R"(Examples:
   kiln                              Is this node healthy? The same as 'kiln check'.
   kiln burn -d 10m                  Every workload on every device, for ten minutes.
   kiln burn -cgemm,4000 -d 60 -b    One workload, with a line for scripts to read.
+  kiln bench stream peak            The limits of each device.
   kiln check -o runs/               Keep the record.
   kiln check --expect good.jsonl    Fail if slower than a good node, or short of a device.
   kiln check --inject flip          A fire drill: this must fail.
@@ -33,6 +34,15 @@ Examples:
   kiln burn -cgemm,4000 -ggemm,16384 --type f32 -d 5m
   kiln burn -cmemory,80 -d 1h)";
 
+constexpr const char* bench_footer =
+    R"(VALUES is 1024, 64,100,1000, [64,100,1000] or [100:500:100] (start, inclusive stop, step).
+AXIS[pow2]=[10:20:2] gives powers of two. Sizes accept Ki, Mi and Gi.
+
+Examples:
+  kiln bench --list
+  kiln bench stream.triad -a 'n[pow2]=[10:26:2]' -a type=f32 --device cpu
+  kiln bench --suite full -o runs/ --format csv)";
+
 template <class Take>
 void add(CLI::App& command, const std::string& names, const std::string& value,
          const std::string& help, Take take) {
@@ -44,18 +54,22 @@ std::string not_empty(std::string_view option, const std::string& text) {
   return text;
 }
 
-void add_common(CLI::App& command, Options& options) {
-  add(command, "--device", "LIST",
-      "cpu, cuda, cuda:1, opencl:0, name:TEXT, a UUID or a PCI address, with commas between",
-      [&](const std::string& text) { options.selection = Selection(text); });
-  add(command, "--format", "FORMAT", "What goes to stdout: table (the default) or jsonl",
+void add_output(CLI::App& command, Options& options) {
+  add(command, "--format", "FORMAT",
+      fmt::format("What goes to stdout: {}", fmt::join(format_names, ", ")),
       [&](const std::string& text) {
-        constexpr std::array<std::string_view, 2> names{"table", "jsonl"};
-        options.format = static_cast<Format>(parse_choice("--format", text, names));
+        options.format = static_cast<Format>(parse_choice("--format", text, format_names));
       });
   add(command, "-o,--output", "PATH",
       "Also write the record to this file, or to a new file in this folder/",
       [&](const std::string& text) { options.output = not_empty("-o", text); });
+}
+
+void add_common(CLI::App& command, Options& options) {
+  add(command, "--device", "LIST",
+      "cpu, cuda, cuda:1, opencl:0, name:TEXT, a UUID or a PCI address, with commas between",
+      [&](const std::string& text) { options.selection = Selection(text); });
+  add_output(command, options);
 }
 
 void add_measuring(CLI::App& command, Options& options) {
@@ -101,22 +115,58 @@ void add_work(CLI::App& command, BurnRequest& request) {
       [&](const std::string& text) { request.type = parse_type("--type", text); });
 }
 
-bool lacks_command(const std::vector<std::string>& arguments) {
+void add_bench(CLI::App& command, Options& options, std::optional<bool>& light) {
+  command.footer(bench_footer);
+  command.add_option("NAME", options.cases.names, "Benchmarks, by dotted prefix")->type_name("");
+  command.add_option("-a,--axis", options.cases.axes, "Values of an axis; axes multiply out")
+      ->type_name("AXIS=VALUES")
+      ->allow_extra_args(false);
+  command.add_flag("--list", options.list, "Show the benchmarks with their axes and defaults");
+  add(command, "--suite", "light|full", "A ready selection; light is the default with no NAME",
+      [&](const std::string& text) {
+        light =
+            parse_choice("--suite", text, std::array<std::string_view, 2>{"light", "full"}) == 0;
+      });
+  add(command, "--max-time", "SECONDS", "The most that one case is sampled for (default 0.2)",
+      [&](const std::string& text) {
+        options.sampling.max_seconds = parse_duration("--max-time", text);
+      });
+  add(command, "--samples", "N", "Take this many samples", [&](const std::string& text) {
+    options.sampling.samples = parse_count("--samples", text, 1, 10'000'000);
+  });
+  add(command, "--warmup", "N", "Warm up with this many iterations", [&](const std::string& text) {
+    options.sampling.warmup = parse_count("--warmup", text, 0, 10'000'000);
+  });
+  command.add_flag("--cold", options.sampling.cold, "Empty the caches before each sample");
+  add(command, "--save-arrays", "DIR", "Write each case's inputs and output as NumPy files",
+      [&](const std::string& text) { options.arrays = not_empty("--save-arrays", text); });
+  add_measuring(command, options);
+}
+
+// Only bench takes names, so before any other default command a word is a mistyped command.
+bool lacks_command(const CLI::App& app, const std::vector<std::string>& arguments,
+                   const std::string& default_command) {
   if (arguments.empty()) return true;
   const std::string& first = arguments[0];
-  return first.starts_with('-') && first != "-h" && first != "--help" && first != "--version";
+  if (first == "-h" || first == "--help" || first == "--version") return false;
+  return first.starts_with('-') ||
+         (default_command == "bench" &&
+          app.get_subcommands([&](const CLI::App* command) { return command->get_name() == first; })
+              .empty());
 }
 
 }  // namespace
 
-std::optional<Options> parse_options(std::vector<std::string> arguments) {
+std::optional<Options> parse_options(const std::string& program, std::vector<std::string> arguments,
+                                     const std::string& default_command) {
   Options options;
-  options.line = "kiln";
+  options.program = program;
+  options.line = shell_quoted(program);
   for (const std::string& argument : arguments) options.line += " " + shell_quoted(argument);
   options.seed = std::random_device()();
   bool batch = false;
 
-  CLI::App app("kiln burns in and measures compute nodes, and verifies every number.", "kiln");
+  CLI::App app("kiln burns in and measures compute nodes, and verifies every number.", program);
   app.set_version_flag("--version", fmt::format("kiln {}", version));
   app.footer(main_footer);
   app.require_subcommand(0, 1);
@@ -133,11 +183,23 @@ std::optional<Options> parse_options(std::vector<std::string> arguments) {
   burn.footer(burn_footer);
   add_work(burn, options.burn);
   add_burning(burn, options, "10", batch);
+  std::optional<bool> light;
+  add_bench(
+      add_command(Command::bench, "bench",
+                  "How fast is this kernel on each device, and how close is that to its limit?"),
+      options, light);
   add_common(
       add_command(Command::devices, "devices", "What is here, and why is a backend missing?"),
       options);
 
-  if (lacks_command(arguments)) arguments.insert(arguments.begin(), "check");
+  CLI::App& report = add_command(Command::report, "report", "The same results in another format");
+  report.add_option("PATH", options.paths, "Records, or folders of them")
+      ->required()
+      ->type_name("");
+  add_output(report, options);
+
+  if (lacks_command(app, arguments, default_command))
+    arguments.insert(arguments.begin(), default_command);
   std::reverse(arguments.begin(), arguments.end());
   try {
     app.parse(arguments);
@@ -150,7 +212,12 @@ std::optional<Options> parse_options(std::vector<std::string> arguments) {
 
   if (batch && options.format != Format::table)
     throw UsageError("--batch and --format both say what goes to stdout");
+  if (options.command == Command::devices && options.format != Format::table &&
+      options.format != Format::jsonl) {
+    throw UsageError("devices has no results to show: its --format is table or jsonl");
+  }
   if (batch) options.format = Format::batch;
+  options.cases.light = light.value_or(options.cases.names.empty());
   options.burn.brief = options.command == Command::check;
   if (options.burn.seconds == 0) options.burn.seconds = options.burn.brief ? 5 : 10;
   return options;

@@ -8,15 +8,16 @@
 #include "api/drill.hpp"
 #include "device/select.hpp"
 #include "run/burn_plan.hpp"
+#include "views/views.hpp"
 
 namespace kiln {
 
-enum class Command { check, burn, devices };
-enum class Format { table, jsonl, batch };
+enum class Command { check, burn, bench, devices, report };
 
 /// A command line that has been accepted.
 struct Options {
   Command command = Command::check;
+  std::string program;
   std::string line;  ///< As it was typed.
   Selection selection;
   Format format = Format::table;
@@ -28,9 +29,17 @@ struct Options {
   BurnRequest burn;
   std::string expect;
   double tolerance = 10;
+
+  CaseRequest cases;
+  Sampling sampling;
+  bool list = false;
+  std::string arrays;
+
+  std::vector<std::string> paths;
 };
 
 /// Nothing, when it has printed the help or the version. Throws `UsageError`.
-std::optional<Options> parse_options(std::vector<std::string> arguments);
+std::optional<Options> parse_options(const std::string& program, std::vector<std::string> arguments,
+                                     const std::string& default_command);
 
 }  // namespace kiln

@@ -1,7 +1,10 @@
-#include "kiln/run.hpp"
+
 
 #include <fcntl.h>
 #include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
 
 #include "cli/commands.hpp"
 #include "kiln/error.hpp"
@@ -27,14 +30,23 @@ int complain(const std::exception& error, int status) {
 
 }  // namespace
 
-int run(int argc, char** argv) {
+int print(const std::string& text, int descriptor) {
+  if (const int error = write_all(descriptor, text))
+    throw Untestable(std::string("cannot write: ") + std::strerror(error));
+  return 0;
+}
+
+int run(int argc, char** argv, const Suite& suite, const std::string& default_command) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() == 1 && arguments[0] == worker_argument) return run_worker();
+  if (arguments.size() == 1 && arguments[0] == worker_argument) return run_worker(suite);
   open_standard_streams();
   try {
-    const auto options = parse_options(arguments);
+    const auto options =
+        parse_options(std::filesystem::path(argv[0]).filename(), arguments, default_command);
     if (!options) return 0;
+    if (options->command == Command::report) return report_command(*options);
     catch_signals();
+    if (options->command == Command::bench) return bench_command(*options, suite);
     return options->command == Command::devices ? devices_command(*options)
                                                 : burn_command(*options);
   } catch (const UsageError& error) {

@@ -79,10 +79,11 @@ void Session::add(Line line) {
   auto* fault = std::get_if<Fault>(&line);
   if (fault != nullptr) {
     fault->at = now() - m_origin;
-    say(fault_text(*fault, m_record.device(fault->device)));
+    constexpr std::size_t most_said = 20;
+    if (m_record.faults.size() < most_said) say(fault_text(*fault, m_record.device(fault->device)));
   }
   const std::string json = to_json_line(line);
-  if (m_file) m_file->write(json, !std::holds_alternative<Sample>(line));
+  if (m_file) m_file->write(json, fault != nullptr);
   if (m_format == Format::jsonl) m_out.write(json);
   // No view of a live run needs the samples, and a long run has many.
   if (!std::holds_alternative<Sample>(line)) m_record.add(std::move(line));
@@ -135,9 +136,7 @@ int Session::finish(const Numbers& mean_watts) {
   m_err.write(m_progress.clear());
   m_err.drain(1);
 
-  if (m_format == Format::jsonl) m_out.write(to_json_line(verdict));
-  if (m_format == Format::batch) m_out.write(batch_view(m_record));
-  if (m_format == Format::table) m_out.write(table_view(m_record));
+  m_out.write(m_format == Format::jsonl ? to_json_line(verdict) : view(m_format, {&m_record, 1}));
   int status = exit_status(verdict.status, caught_signal());
   if (const std::string error = drain_patiently(m_out); !error.empty()) {
     say("kiln: cannot write to stdout: " + error);

@@ -17,11 +17,15 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  /// Runs `work` once per lane, all at the same time, and waits. `work` does not throw.
-  virtual void on_each_lane(const std::function<void(std::size_t lane)>& work) { work(0); }
+  /// Runs `work` on each of the first `lanes` lanes at once, and waits. `work` does not throw.
+  virtual void on_lanes(std::size_t /*lanes*/, const std::function<void(std::size_t lane)>& work) {
+    work(0);
+  }
 
-  /// The queue that a lane has to itself.
-  virtual Queue& lane_queue(std::size_t lane) = 0;
+  /// The queue of the whole device.
+  virtual Queue& queue() = 0;
+  /// The queue that one lane has to itself.
+  virtual Queue& lane_queue() { return queue(); }
 
   /// The memory that is free now, where that can only be known of an open device.
   virtual std::optional<std::uint64_t> free_bytes() { return std::nullopt; }

@@ -7,15 +7,15 @@
 
 namespace kiln {
 
-std::string program_text(const Program& program) {
-  if (program.source.text.empty()) {
-    throw Untestable(
-        fmt::format("the kernel {} has no form for this backend", program.source.name));
+std::string program_text(const Program& program, std::string KernelSource::*native) {
+  const KernelSource& source = program.source;
+  if (source.text.empty() && (source.*native).empty()) {
+    throw Untestable(fmt::format("the kernel {} has no form for this backend", source.name));
   }
-  std::string text = kernel_text::prelude;
+  std::string text = (source.*native).empty() ? kernel_text::prelude : "";
   for (const auto& [name, value] : program.defines)
     text += fmt::format("#define {} {}\n", name, value);
-  return text + "#line 1\n" + program.source.text;
+  return text + "#line 1\n" + ((source.*native).empty() ? source.text : source.*native);
 }
 
 }  // namespace kiln

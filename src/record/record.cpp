@@ -48,8 +48,8 @@ std::string to_text(const Params& params) {
   return text;
 }
 
-std::string title_of(const Result& result) {
-  return result.params.empty() ? result.name : result.name + " " + to_text(result.params);
+std::string title_of(const std::string& name, const Params& params) {
+  return params.empty() ? name : name + " " + to_text(params);
 }
 
 }  // namespace kiln

@@ -9,13 +9,13 @@
 #include <variant>
 #include <vector>
 
+#include "kiln/axis.hpp"
 #include "kiln/device_info.hpp"
 
 namespace kiln {
 
 inline constexpr int record_format = 1;
 
-using Value = std::variant<std::int64_t, std::string>;
 using Params = std::map<std::string, Value>;
 using Numbers = std::map<std::string, double>;
 
@@ -94,7 +94,10 @@ struct Result {
   bool verified = false;
   std::optional<Summary> seconds;
   std::vector<double> samples;
+  std::vector<double> round_medians;
   Rates rates;
+  std::string roof;
+  std::map<std::string, std::string> arrays;
   Numbers phases;
   Numbers counters;
   std::vector<double> cpu_work;  ///< Checked work of each of the device's `cpus`.
@@ -146,7 +149,8 @@ std::string to_text(const Value& value);
 /// `n=4000 type=f64`.
 std::string to_text(const Params& params);
 /// `burn.gemm n=4000 type=f64`.
-std::string title_of(const Result& result);
+std::string title_of(const std::string& name, const Params& params);
+inline std::string title_of(const Result& result) { return title_of(result.name, result.params); }
 
 template <class... Cases>
 struct Overloaded : Cases... {

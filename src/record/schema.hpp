@@ -135,6 +135,9 @@ void fields(Io& io, Result& result) {
   io("seconds", result.seconds);
   io("samples", result.samples);
   fields(io, result.rates);
+  io("round_medians", result.round_medians);
+  io("roof", result.roof);
+  io("arrays", result.arrays);
   io("phases", result.phases);
   io("counters", result.counters);
   io("cpu_work", result.cpu_work);

@@ -52,6 +52,25 @@ void fields(Io& io, BurnJob& job) {
   io("origin", job.origin);
 }
 
+template <class Io>
+void fields(Io& io, Case& one) {
+  io("name", one.name);
+  io("params", one.params);
+}
+
+template <class Io>
+void fields(Io& io, BenchJob& job) {
+  io("device", job.device);
+  io("cases", job.cases);
+  io("max_seconds", job.sampling.max_seconds);
+  io("samples", job.sampling.samples);
+  io("warmup", job.sampling.warmup);
+  io("cold", job.sampling.cold);
+  io("seed", job.seed);
+  io("inject", job.inject);
+  io("arrays", job.arrays);
+}
+
 template <class Io, class Empty>
 requires std::is_empty_v<Empty>
 void fields(Io& /*io*/, Empty& /*empty*/) {}
@@ -89,7 +108,7 @@ void fields(Io& io, Warning& warning) {
 
 namespace {
 
-constexpr std::array order_types{"list", "burn", "telemetry", "go", "stop"};
+constexpr std::array order_types{"list", "burn", "bench", "telemetry", "go", "stop"};
 constexpr std::array report_types{"pulse",  "listing", "sample",  "fault",
                                   "result", "warning", "reading", "done"};
 
@@ -106,8 +125,8 @@ std::optional<Variant> parse(std::string_view line, const std::array<const char*
 
 std::string_view name_of(Phase phase) {
   constexpr std::array names{
-      "start-up", "opening the device", "set-up", "the wait for other devices",
-      "the run",  "teardown",           ""};
+      "start-up", "opening the device", "set-up",   "the wait for other devices",
+      "the run",  "the measuring",      "teardown", ""};
   return names.at(static_cast<std::size_t>(phase));
 }
 

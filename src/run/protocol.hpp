@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "measure/axes.hpp"
+#include "measure/sampler.hpp"
 #include "record/record.hpp"
 #include "telemetry/reading.hpp"
 #include "workloads/burn/step.hpp"
@@ -32,13 +34,22 @@ struct BurnJob {
   double origin = 0;  ///< When the run began, by `now`.
 };
 
+struct BenchJob {
+  DeviceInfo device;
+  std::vector<Case> cases;
+  Sampling sampling;
+  std::uint64_t seed = 0;
+  std::string inject;
+  std::string arrays;  ///< The folder to save them in, if any.
+};
+
 /// Every device is ready to start.
 struct Go {};
 struct Stop {};
 
-using Order = std::variant<ListJob, BurnJob, TelemetryJob, Go, Stop>;
+using Order = std::variant<ListJob, BurnJob, BenchJob, TelemetryJob, Go, Stop>;
 
-enum class Phase { listing, opening, setup, ready, running, teardown };
+enum class Phase { listing, opening, setup, ready, running, measuring, teardown };
 
 std::string_view name_of(Phase phase);
 

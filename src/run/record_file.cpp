@@ -5,12 +5,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <cstring>
 
 #include "kiln/error.hpp"
+#include "system/text.hpp"
 
 namespace kiln {
 namespace {
@@ -24,10 +23,7 @@ namespace fs = std::filesystem;
 RecordFile create_in(const fs::path& folder, const Run& run) {
   std::string started = run.started;
   std::erase_if(started, [](char c) { return c == ':' || c == '-'; });
-  std::string stem = fmt::format("{}-r{}-{}", run.host, run.rank, started);
-  std::replace_if(
-      stem.begin(), stem.end(),
-      [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
+  const std::string stem = file_name_of(fmt::format("{}-r{}-{}", run.host, run.rank, started));
   for (int copy = 1;; ++copy) {
     const fs::path path =
         folder / (copy == 1 ? stem + ".jsonl" : fmt::format("{}-{}.jsonl", stem, copy));

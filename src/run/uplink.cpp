@@ -33,6 +33,11 @@ void Uplink::announce(std::string step, Phase phase, double patience) {
   send_pulse();
 }
 
+void Uplink::allow(double patience) {
+  const std::lock_guard lock(m_mutex);
+  m_pulse.patience = patience;
+}
+
 void Uplink::send_pulse() {
   Pulse pulse = m_pulse;
   if (m_update) m_update(pulse);

@@ -28,6 +28,9 @@ class Uplink {
   /// Says what the worker is about to do, at once, and until it says something else.
   void announce(std::string step, Phase phase, double patience);
 
+  /// Changes the patience alone, from the next pulse on.
+  void allow(double patience);
+
   /// While it lives, `update` adds to each pulse, and `stop` is called on that order.
   class Watch {
    public:

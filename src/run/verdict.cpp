@@ -24,8 +24,10 @@ Verdict judge(const Record& record, bool interrupted, const std::vector<std::str
     return {Outcome::fail, reason_of(*failed), {}};
   if (interrupted) return {Outcome::interrupted, "", {}};
   if (!obstacles.empty()) return {Outcome::untested, obstacles[0], {}};
-  if (const Result* skipped = first_with(Status::skipped))
-    return {Outcome::untested, reason_of(*skipped), {}};
+  const Result* skipped = first_with(Status::skipped);
+  if (skipped != nullptr &&
+      (skipped->name.starts_with("burn.") || first_with(Status::ok) == nullptr))
+    return {Outcome::untested, reason_of(*skipped)};
   if (record.results.empty()) return {Outcome::untested, "nothing ran", {}};
   return {Outcome::pass, "", {}};
 }

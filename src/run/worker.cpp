@@ -9,6 +9,7 @@
 
 #include "backends/backends.hpp"
 #include "kiln/error.hpp"
+#include "run/bench_job.hpp"
 #include "run/burn_job.hpp"
 #include "run/uplink.hpp"
 #include "system/clock.hpp"
@@ -61,7 +62,7 @@ void on_device(const DeviceInfo& info, Uplink& uplink, const std::function<void(
 
 }  // namespace
 
-int run_worker() {
+int run_worker(const Suite& suite) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   fcntl(worker_descriptor, F_SETFD, FD_CLOEXEC);
   // If memory runs out after all, this is the process to lose.
@@ -76,6 +77,9 @@ int run_worker() {
       list_devices(*list, uplink);
     } else if (const auto* sensors = std::get_if<TelemetryJob>(&*order)) {
       read_sensors(sensors->device, uplink);
+    } else if (const auto* bench = std::get_if<BenchJob>(&*order)) {
+      on_device(bench->device, uplink,
+                [&](Device& device) { run_bench(*bench, suite, device, uplink); });
     } else if (const auto* job = std::get_if<BurnJob>(&*order)) {
       on_device(job->device, uplink, [&](Device& device) { run_burn(*job, device, uplink); });
     }

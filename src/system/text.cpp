@@ -65,6 +65,14 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string file_name_of(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(),
+      [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.' && c != '='; },
+      '_');
+  return text;
+}
+
 std::string shell_quoted(std::string_view word) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 ||

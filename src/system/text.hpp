@@ -32,6 +32,9 @@ std::string as_ranges(std::span<const unsigned> numbers);
 /// With control characters replaced, so that a terminal shows it as text on one line.
 std::string printable(std::string_view text);
 
+/// With all but letters, digits, `.`, `-` and `=` replaced.
+std::string file_name_of(std::string text);
+
 /// As one word of a POSIX shell.
 std::string shell_quoted(std::string_view word);
 

@@ -48,7 +48,7 @@ class Conformance : public testing::TestWithParam<DeviceInfo> {
     // A few slots are enough to show that they work.
     m_info.uses_host_memory = true;
   }
-  Queue& queue() { return m_device->lane_queue(0); }
+  Queue& queue() { return m_device->queue(); }
   template <class T>
   std::unique_ptr<Buffer> holding(const std::vector<T>& values) {
     auto buffer = queue().allocate(values.size() * sizeof(T), Placement::device);

@@ -167,10 +167,37 @@ def test_no_work_is_never_a_pass(arguments):
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     "arguments",
-    "-cgemm,0|-cgemm,-1|-cgemm,abc|-cgemm,|-cgemm,1e3|-cgemm,99999999999999999999|-cfoo|-clink"
-    "|-cmemory,101|-call,5|-d 0|-d nan|-d inf|-d -1|-d 5x|-d 1,5|--type f128|--seed -1|--format xml"
-    "|--tolerance 100|--inject frob|--inject flip,cpu=x|--inject flip,cpu=99999|--device gpu|--frob"
-    "|-b --format jsonl|--expect /nonexistent|-cstream --type f16|extra".split("|"),
+    [
+        "-cgemm,0",
+        "-cgemm,-1",
+        "-cgemm,abc",
+        "-cgemm,",
+        "-cgemm,1e3",
+        "-cgemm,99999999999999999999",
+        "-cfoo",
+        "-clink",
+        "-cmemory,101",
+        "-call,5",
+        "-d 0",
+        "-d nan",
+        "-d inf",
+        "-d -1",
+        "-d 5x",
+        "-d 1,5",
+        "--type f128",
+        "--seed -1",
+        "--format xml",
+        "--tolerance 100",
+        "--inject frob",
+        "--inject flip,cpu=x",
+        "--inject flip,cpu=99999",
+        "--device gpu",
+        "--frob",
+        "-b --format jsonl",
+        "--expect /nonexistent",
+        "-cstream --type f16",
+        "extra",
+    ],
 )
 def test_a_bad_value_gets_one_line_and_replaces_no_file(arguments, tmp_path):
     kept = write_tree(tmp_path, {"kept": "old"}) / "kept"

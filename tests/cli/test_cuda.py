@@ -8,7 +8,7 @@ from harness import BUILD, ROOT, kiln, record, write_tree
 
 DOUBLES = BUILD / "tests/doubles"
 TRIAD = ["burn", "--device", "cuda", "-gstream,20000"]
-pytestmark = pytest.mark.skipif(
+pytestmark = needs_headers = pytest.mark.skipif(
     not (DOUBLES / "libcuda.so.1").exists(), reason="needs the CUDA toolkit's headers"
 )
 

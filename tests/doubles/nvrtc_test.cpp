@@ -1,9 +1,14 @@
 // The real NVRTC compiles with no card present.
 #include <gmock/gmock.h>
 
+#include "api/trial.hpp"
+#include "backends/cpu/queue.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "device/program_text.hpp"
 #include "kiln/error.hpp"
+#include "measure/axes.hpp"
+#include "support/hosts.hpp"
+#include "system/files.hpp"
 #include "workloads/burn/programs.hpp"
 
 namespace kiln::cuda {
@@ -11,8 +16,40 @@ namespace {
 
 Compiler compiler() { return Compiler(Library::open({KILN_NVRTC}).value()); }
 
+// Stands in for a GPU as far as the compiling of a case's kernel, and then skips the case.
+class Collector final : public Device, public cpu::HostQueue {
+ public:
+  Queue& queue() override { return *this; }
+  std::unique_ptr<Kernel> compile(const Program& program) override {
+    programs.emplace(program_text(program), program);
+    throw Untestable("collected");
+  }
+  std::map<std::string, Program> programs;
+};
+
+std::vector<Program> every_program() {
+  Collector collector;
+  Bench bench{collector, test::make_gpu("cuda:0", "", "")};
+  bench.info.types = {Type::f64, Type::f32};
+  const Suite suite = built_in_benchmarks();
+  Drill none;
+  for (const Case& one : expand_cases(suite, {{}, {"n=100", "bytes=4Ki"}})) {
+    Trial(bench, *select_benchmarks(suite, {one.name}).at(0), one.params, {{}, 1, 0}, none).visit();
+  }
+  EXPECT_GE(collector.programs.size(), 5U);
+  std::vector<Program> all = burn::all_programs();
+  for (const auto& entry : collector.programs) all.push_back(entry.second);
+  for (const auto& [name, file] :
+       {std::pair{"saxpy", "saxpy.kernel.h"}, {"znormalize", "znormalize.kernel.h"}}) {
+    all.push_back({{name, read_text(std::string(KILN_EXAMPLES "/") + file).value()}});
+  }
+  all.push_back({{.name = "reverse", .cuda = read_text(KILN_EXAMPLES "/reverse.cu").value()},
+                 {{"GROUP", "64"}}});
+  return all;
+}
+
 TEST(Nvrtc, CompilesEveryKernelForEachArchitecture) {
-  for (const Program& program : burn::all_programs()) {
+  for (const Program& program : every_program()) {
     for (const int architecture : {80, 90, 100}) {
       EXPECT_THAT(compiler().compile(program_text(program), architecture),
                   testing::HasSubstr(program.source.name));

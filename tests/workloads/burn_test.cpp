@@ -23,10 +23,10 @@ class Host final : public Device, public cpu::HostQueue {
  public:
   explicit Host(unsigned nodes, unsigned cores)
       : info(test::make_cpu(nodes, cores)), m_team(info.lanes()) {}
-  void on_each_lane(const std::function<void(std::size_t)>& work) override {
-    m_team.run(m_team.size(), work);
+  void on_lanes(std::size_t lanes, const std::function<void(std::size_t)>& work) override {
+    m_team.run(lanes, work);
   }
-  Queue& lane_queue(std::size_t /*lane*/) override { return *this; }
+  Queue& queue() override { return *this; }
   std::unique_ptr<Buffer> allocate(std::size_t bytes, Placement placement) override {
     auto buffer = HostQueue::allocate(bytes, placement);
     const std::lock_guard lock(m_mutex);

@@ -15,7 +15,8 @@ namespace {
 
 class Cpu final : public Device {
  public:
-  Cpu(const Topology& topology, const DeviceInfo& info) : m_team(info.lanes()) {
+  Cpu(const Topology& topology, const DeviceInfo& info)
+      : m_topology(topology), m_team(info.lanes()) {
     std::mutex mutex;
     std::exception_ptr failure;
     m_team.run(m_team.size(), [&](std::size_t lane) {
@@ -29,14 +30,20 @@ class Cpu final : public Device {
     if (failure) std::rethrow_exception(failure);
   }
 
-  void on_each_lane(const std::function<void(std::size_t)>& work) override {
-    m_team.run(m_team.size(), work);
+  // The caller's thread was the first lane, and others that it starts would inherit its pin.
+  ~Cpu() override { m_topology.unpin(); }
+
+  void on_lanes(std::size_t lanes, const std::function<void(std::size_t)>& work) override {
+    m_team.run(lanes, work);
   }
-  Queue& lane_queue(std::size_t /*lane*/) override { return m_queue; }
+  Queue& queue() override { return m_whole; }
+  Queue& lane_queue() override { return m_own; }
 
  private:
+  const Topology& m_topology;
   Team m_team;
-  HostQueue m_queue;
+  HostQueue m_whole{&m_team};
+  HostQueue m_own;
 };
 
 class CpuBackend final : public Backend {

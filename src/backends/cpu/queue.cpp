@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "backends/cpu/pages.hpp"
@@ -22,16 +23,32 @@ class Instant final : public Event {
   double m_time = now();
 };
 
+// Calls `job(first, last)` on even shares of `count` things.
+template <class Job>
+void share_among(Team* team, std::size_t count, const Job& job) {
+  const std::size_t members = team == nullptr ? 1 : std::min(team->size(), count);
+  if (members <= 1) return job(0, count);
+  team->run(members, [&](std::size_t member) {
+    job(count * member / members, count * (member + 1) / members);
+  });
+}
+
 class Function final : public Kernel {
  public:
-  explicit Function(HostKernel function) : m_function(function) {}
+  Function(HostKernel function, Team* team) : m_function(function), m_team(team) {}
   [[nodiscard]] std::size_t max_group_size() const override { return 1024; }
   void launch(Grid grid, std::span<const Arg> args) override {
-    m_function({grid, 0, grid.groups}, args);
+    // Wrong arguments throw here, since the team's jobs may not.
+    if (!std::exchange(m_tried, true)) m_function({grid, 0, 0}, args);
+    share_among(m_team, grid.groups, [&](std::size_t first, std::size_t last) {
+      m_function({grid, first, last}, args);
+    });
   }
 
  private:
   HostKernel m_function;
+  Team* m_team;
+  bool m_tried = false;
 };
 
 }  // namespace
@@ -49,7 +66,11 @@ void HostQueue::download(void* to, const Buffer& from, std::size_t offset, std::
 }
 
 void HostQueue::copy(Buffer& to, const Buffer& from, std::size_t bytes) {
-  upload(to, 0, from.host(), bytes);
+  constexpr std::size_t piece = 1 << 17;
+  share_among(m_team, (bytes + piece - 1) / piece, [&](std::size_t first, std::size_t last) {
+    upload(to, first * piece, from.host() + first * piece,
+           std::min(last * piece, bytes) - first * piece);
+  });
 }
 
 std::unique_ptr<Kernel> HostQueue::compile(const Program& program) {
@@ -57,7 +78,7 @@ std::unique_ptr<Kernel> HostQueue::compile(const Program& program) {
   if (source.host == nullptr) {
     throw Untestable(fmt::format("the kernel {} has no form for the CPU", source.name));
   }
-  return std::make_unique<Function>(source.host);
+  return std::make_unique<Function>(source.host, m_team);
 }
 
 Blas& HostQueue::vendor_blas() { throw Untestable("the CPU uses no vendor BLAS"); }

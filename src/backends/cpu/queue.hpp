@@ -1,12 +1,14 @@
 #pragma once
 
+#include "backends/cpu/team.hpp"
 #include "kiln/queue.hpp"
 
 namespace kiln::cpu {
 
-/// Does each thing at once, on the calling thread.
+/// Does each thing at once: on the calling thread, or with a team, shared among its members.
 class HostQueue : public Queue {
  public:
+  explicit HostQueue(Team* team = nullptr) : m_team(team) {}
   std::unique_ptr<Buffer> allocate(std::size_t bytes, Placement placement) override;
   void upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) override;
   void download(void* to, const Buffer& from, std::size_t offset, std::size_t bytes) override;
@@ -16,6 +18,9 @@ class HostQueue : public Queue {
   void finish() override {}
   Blas& vendor_blas() override;
   [[nodiscard]] void* native() const override { return nullptr; }
+
+ private:
+  Team* m_team;
 };
 
 }  // namespace kiln::cpu

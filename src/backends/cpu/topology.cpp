@@ -44,7 +44,7 @@ hwloc_obj_t node_of(hwloc_obj_t thread) {
 
 }  // namespace
 
-Topology::Topology() : m_topology(nullptr, hwloc_topology_destroy) {
+Topology::Topology() : m_topology(nullptr, hwloc_topology_destroy), m_allowed(new_bitmap()) {
   // hwloc's plugins would load GPU drivers.
   setenv("HWLOC_PLUGINS_PATH", "", 0);
   hwloc_topology_t topology = nullptr;
@@ -52,20 +52,23 @@ Topology::Topology() : m_topology(nullptr, hwloc_topology_destroy) {
   if (!m_topology || hwloc_topology_load(topology) != 0) {
     throw Untestable(fmt::format("hwloc cannot read the topology: {}", std::strerror(errno)));
   }
+  // hwloc applies the cgroup's cpuset by itself, but not the affinity mask.
+  if (hwloc_get_cpubind(topology, m_allowed.get(), HWLOC_CPUBIND_PROCESS) != 0) {
+    throw Untestable(fmt::format("cannot read the affinity mask: {}", std::strerror(errno)));
+  }
+}
+
+void Topology::unpin() const {
+  hwloc_set_cpubind(m_topology.get(), m_allowed.get(), HWLOC_CPUBIND_THREAD);
 }
 
 DeviceInfo Topology::describe() const {
   hwloc_topology_t topology = m_topology.get();
-  // hwloc applies the cgroup's cpuset by itself, but not the affinity mask.
-  const Bitmap allowed = new_bitmap();
-  if (hwloc_get_cpubind(topology, allowed.get(), HWLOC_CPUBIND_PROCESS) != 0) {
-    throw Untestable(fmt::format("cannot read the affinity mask: {}", std::strerror(errno)));
-  }
   DeviceInfo info;
   std::vector<Core> cores;
   std::set<hwloc_obj_t> last_caches;
   for (hwloc_obj_t thread = nullptr;
-       (thread = hwloc_get_next_obj_inside_cpuset_by_type(topology, allowed.get(), HWLOC_OBJ_PU,
+       (thread = hwloc_get_next_obj_inside_cpuset_by_type(topology, m_allowed.get(), HWLOC_OBJ_PU,
                                                           thread)) != nullptr;) {
     hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, thread);
     hwloc_obj_t node = node_of(thread);

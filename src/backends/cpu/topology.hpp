@@ -4,6 +4,7 @@
 
 #include "kiln/device_info.hpp"
 
+struct hwloc_bitmap_s;
 struct hwloc_topology;
 
 namespace kiln::cpu {
@@ -18,9 +19,12 @@ class Topology {
 
   /// Pins the calling thread. Throws `Untestable`.
   void pin(unsigned cpu) const;
+  /// Gives the calling thread the affinity that the process had.
+  void unpin() const;
 
  private:
   std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> m_topology;
+  std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_s*)> m_allowed;
 };
 
 }  // namespace kiln::cpu

@@ -23,5 +23,5 @@ target_link_libraries(make_ptx PRIVATE kiln_nvrtc)
 add_custom_command(OUTPUT ptx.stamp COMMAND make_ptx ${KILN_NVRTC} COMMAND ${CMAKE_COMMAND} -E touch ptx.stamp
                    DEPENDS make_ptx COMMENT "Compiling the burn kernels to PTX")
 add_custom_target(kiln_ptx ALL DEPENDS ptx.stamp)
-add_dependencies(programs kiln_ptx)
+add_dependencies(kiln_programs kiln_ptx)
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/kiln/ptx DESTINATION lib/kiln)

@@ -135,7 +135,7 @@ class OpenDevice final : public Device, public Queue {
     driver().cuDevicePrimaryCtxRelease(m_device);
   }
 
-  Queue& lane_queue(std::size_t /*lane*/) override { return *this; }
+  Queue& queue() override { return *this; }
   std::optional<std::uint64_t> free_bytes() override { return free_memory(); }
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes, Placement placement) override {

@@ -53,4 +53,10 @@ T ask(Query query, Args... args) {
   }
 }
 
+/// A simulator may claim to be every kind of device, and is then taken for a GPU.
+inline bool is_cpu(cl_device_id device) {
+  return (ask<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) &
+          (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
+}
+
 }  // namespace kiln::opencl

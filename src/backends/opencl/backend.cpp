@@ -54,8 +54,7 @@ DeviceInfo describe(cl_device_id device) {
     const auto uuid = ask_device<std::array<unsigned char, 16>>(device, CL_DEVICE_UUID_KHR);
     if (uuid != decltype(uuid){}) info.uuid = uuid_text(uuid);
   }
-  info.runs_on_host = (ask_device<cl_device_type>(device, CL_DEVICE_TYPE) &
-                       (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
+  info.runs_on_host = is_cpu(device);
   if (!info.runs_on_host) info.pci = pci_of(device, extensions);
   info.versions["driver"] = trim(ask_device<std::string>(device, CL_DRIVER_VERSION));
   if (ask_device<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0)

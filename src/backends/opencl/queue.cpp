@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "backends/cpu/pages.hpp"
 #include "backends/opencl/clblast.hpp"
 #include "device/program_text.hpp"
 #include "kiln/error.hpp"
@@ -32,6 +33,25 @@ class Memory final : public Buffer {
 
  private:
   cl_command_queue m_queue;
+  Owned<cl_mem> m_memory;
+};
+
+// A CPU's buffer on huge pages, which the driver's own allocation is not.
+class HostMemory final : public Buffer {
+ public:
+  HostMemory(cl_context context, std::size_t bytes) : Buffer(bytes) {
+    auto pages = std::make_unique<cpu::Pages>(bytes);
+    m_memory.reset(create("allocating", clCreateBuffer, context,
+                          CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, pages->native()));
+    // Queued work may still use them when this goes.
+    const auto release = [](cl_mem /*memory*/, void* owned) {
+      delete static_cast<cpu::Pages*>(owned);
+    };
+    check(clSetMemObjectDestructorCallback(m_memory.get(), release, pages.release()), "allocating");
+    set_addresses(nullptr, m_memory.get());
+  }
+
+ private:
   Owned<cl_mem> m_memory;
 };
 
@@ -133,9 +153,11 @@ class OpenDevice final : public Device, public Queue {
                        CL_QUEUE_PROFILING_ENABLE)) {}
   ~OpenDevice() override { clFinish(m_queue.get()); }
 
-  Queue& lane_queue(std::size_t /*lane*/) override { return *this; }
+  Queue& queue() override { return *this; }
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes, Placement placement) override {
+    if (placement == Placement::device && bytes >= 1 << 19 && is_cpu(m_device))
+      return std::make_unique<HostMemory>(m_context.get(), bytes);
     if (placement != Placement::shared) {
       return std::make_unique<Memory>(m_context.get(), m_queue.get(), bytes,
                                       placement == Placement::pinned);
@@ -162,7 +184,7 @@ class OpenDevice final : public Device, public Queue {
           "copying on the device");
   }
   std::unique_ptr<Kernel> compile(const Program& program) override {
-    const std::string text = program_text(program);
+    const std::string text = program_text(program, &KernelSource::opencl);
     if (!m_programs.contains(text)) m_programs.emplace(text, build(text, program.source.name));
     return std::make_unique<Function>(m_programs.at(text).get(), program.source.name, m_device,
                                       m_queue.get());
@@ -181,7 +203,9 @@ class OpenDevice final : public Device, public Queue {
     Owned<cl_program> program(create("compiling " + name, clCreateProgramWithSource,
                                      m_context.get(), 1, &start, nullptr));
     const cl_int status =
-        clBuildProgram(program.get(), 1, &m_device, "-cl-std=CL1.2 -w", nullptr, nullptr);
+        clBuildProgram(program.get(), 1, &m_device,
+                       is_cpu(m_device) ? "-cl-std=CL1.2 -w -DKILN_ON_HOST" : "-cl-std=CL1.2 -w",
+                       nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
       throw Untestable(fmt::format(
           "{} does not compile: {:.2000}", name,

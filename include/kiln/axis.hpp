@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace kiln {
+
+using Value = std::variant<std::int64_t, std::string>;
+
+/// A parameter of a benchmark, which `-a` sweeps. Make a `Count` or a `Choice`.
+struct Axis {
+  std::string name;
+  std::vector<Value> defaults{};
+  std::vector<Value> light{};          ///< For `--suite light`, if it differs.
+  std::vector<std::string> choices{};  ///< None, for a count.
+  std::int64_t least = 1;
+  std::int64_t most = std::numeric_limits<std::int64_t>::max();
+};
+
+/// An axis of whole numbers.
+struct Count : Axis {
+  Count(std::string axis, const std::vector<std::int64_t>& values,
+        const std::vector<std::int64_t>& light_values = {})
+      : Axis{std::move(axis),
+             {values.begin(), values.end()},
+             {light_values.begin(), light_values.end()}} {}
+
+  [[nodiscard]] Count within(std::int64_t from, std::int64_t to) const {
+    Count narrowed = *this;
+    narrowed.least = from;
+    narrowed.most = to;
+    return narrowed;
+  }
+};
+
+/// An axis of names, in lower case. With no `values`, all of them run.
+struct Choice : Axis {
+  Choice(std::string axis, const std::vector<std::string>& all,
+         const std::vector<std::string>& values = {},
+         const std::vector<std::string>& light_values = {})
+      : Axis{std::move(axis), {}, {light_values.begin(), light_values.end()}, all} {
+    for (const std::string& value : values.empty() ? all : values) defaults.emplace_back(value);
+  }
+};
+
+/// 2^first, 2^(first + step), and so on up to 2^last.
+inline std::vector<std::int64_t> powers_of_two(int first, int last, int step = 1) {
+  std::vector<std::int64_t> values;
+  for (int power = first; power <= last; power += step) values.push_back(std::int64_t{1} << power);
+  return values;
+}
+
+}  // namespace kiln

@@ -1,0 +1,76 @@
+#include "views/document.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "views/words.hpp"
+
+namespace kiln {
+namespace {
+
+Paragraph heading_of(const Run& run) {
+  Paragraph lines{fmt::format("kiln {} on {}, seed {}", run.version, run.host, run.seed)};
+  if (run.ranks > 1) lines[0] += fmt::format(", rank {} of {}", run.rank, run.ranks);
+  if (!run.inject.empty()) lines[0] += ", DRILL: " + run.inject;
+  for (const DeviceInfo& device : run.devices)
+    lines.push_back(fmt::format("  {}: {}", device.id, device_text(device)));
+  return lines;
+}
+
+Paragraph faults_of(const Record& record) {
+  Paragraph lines;
+  for (const Fault& fault : record.faults) {
+    lines.push_back(fault_text(fault, record.device(fault.device)));
+    if (!fault.expected.empty())
+      lines.push_back(fmt::format("  expected {}, got {}, xor {}", fault.expected, fault.got,
+                                  fault.difference));
+    const bool last_of_its_kind =
+        &fault == &record.faults.back() || (&fault + 1)->replay != fault.replay;
+    if (!fault.replay.empty() && last_of_its_kind) lines.push_back("  replay: " + fault.replay);
+  }
+  return lines;
+}
+
+Paragraph verdict_of(const Record& record) {
+  const auto count = [&](Status status, bool verified = false) {
+    return std::count_if(record.results.begin(), record.results.end(), [&](const Result& result) {
+      return result.status == status && (status != Status::ok || result.verified == verified);
+    });
+  };
+  Paragraph lines;
+  std::string word = "UNFINISHED";
+  std::string more = count(Status::ok) > 0 ? fmt::format(", {} unverified", count(Status::ok)) : "";
+  if (record.verdict) {
+    for (const std::string& warning : record.verdict->warnings)
+      lines.push_back("warning: " + warning);
+    word = name_of(record.verdict->status);
+    for (char& c : word) c = static_cast<char>(std::toupper(c));
+    if (record.verdict->status == Outcome::untested) more += " (" + record.verdict->reason + ")";
+  }
+  lines.push_back(fmt::format("{}: {} passed, {} failed, {} skipped{}", word,
+                              count(Status::ok, true), count(Status::failed),
+                              count(Status::skipped), more));
+  return lines;
+}
+
+}  // namespace
+
+std::string status_text(const Result& result) {
+  if (result.status == Status::ok) return result.verified ? "verified" : "unverified";
+  return fmt::format("{}: {}", result.status == Status::failed ? "FAILED" : "skipped",
+                     result.reason);
+}
+
+std::vector<Section> sections_of(const Record& record) {
+  std::vector<Section> sections{{"", {}, heading_of(record.run)}, burn_section(record)};
+  for (Section& section : bench_sections(record)) sections.push_back(std::move(section));
+  sections.insert(sections.end(), {{"", {}, faults_of(record)}, {"", {}, verdict_of(record)}});
+  std::erase_if(sections, [](const Section& section) {
+    return section.table.rows.size() < 2 && section.text.empty();
+  });
+  return sections;
+}
+
+}  // namespace kiln

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "record/record.hpp"
+#include "views/text_table.hpp"
+
+namespace kiln {
+
+/// Lines that belong together.
+using Paragraph = std::vector<std::string>;
+
+struct Section {
+  std::string title;
+  TextTable table{};
+  Paragraph text{};
+};
+
+/// What a person is shown of a run, whether as plain text or as Markdown.
+std::vector<Section> sections_of(const Record& record);
+
+Section burn_section(const Record& record);
+/// One for each benchmark.
+std::vector<Section> bench_sections(const Record& record);
+
+std::string status_text(const Result& result);
+
+}  // namespace kiln

@@ -1,0 +1,49 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "system/text.hpp"
+#include "views/document.hpp"
+#include "views/views.hpp"
+
+namespace kiln {
+namespace {
+
+// Whatever a name holds stays text: no markup, no link, no end of a cell.
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char c : printable(trim(text))) {
+    if (std::string_view("\\`*_[]<>|&#~$!@").find(c) != std::string_view::npos ||
+        (c == '/' && result.ends_with(':')))
+      result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+std::string table_of(const TextTable& table) {
+  std::vector<std::string> lines(table.rows.size() + 1, "|");
+  for (std::size_t j = 0; j < table.rows[0].size(); ++j) {
+    if (std::all_of(table.rows.begin() + 1, table.rows.end(),
+                    [&](const auto& row) { return row[j].empty(); }))
+      continue;
+    for (std::size_t i = 0; i < table.rows.size(); ++i)
+      lines[i == 0 ? 0 : i + 1] += " " + escaped(table.rows[i][j]) + " |";
+    lines[1] += j < table.right_aligned.size() && table.right_aligned[j] ? " ---: |" : " --- |";
+  }
+  return fmt::format("{}\n\n", fmt::join(lines, "\n"));
+}
+
+}  // namespace
+
+std::string markdown_view(const Record& record) {
+  std::string text;
+  for (const Section& section : sections_of(record)) {
+    if (!section.title.empty()) text += "### " + escaped(section.title) + "\n\n";
+    if (section.table.rows.size() > 1) text += table_of(section.table);
+    for (const std::string& line : section.text) text += escaped(line) + "\n\n";
+  }
+  return text;
+}
+
+}  // namespace kiln

@@ -1,0 +1,27 @@
+#include "workloads/common.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "kernel_text/group_sum.hpp"
+#include "kernel_text/vector.hpp"
+
+namespace kiln {
+
+Suite built_in_benchmarks() { return limit_benchmarks(); }
+
+std::size_t vector_lanes(const DeviceInfo& device, Type type) {
+  return (device.runs_on_host ? std::clamp(std::bit_floor(device.vector_bytes), 16U, 64U) : 16) /
+         size_of(type);
+}
+
+Program vector_program(const char* name, const char* text, const DeviceInfo& device, Type type) {
+  if (!device.has(type)) State::skip(fmt::format("the device has no {}", name_of(type)));
+  return {{name, std::string(kernel_text::vector) + kernel_text::group_sum + text},
+          {{"REAL", type == Type::f64 ? "double" : "float"},
+           {"SUMMED", "REAL"},
+           {"LANES", std::to_string(vector_lanes(device, type))}}};
+}
+
+}  // namespace kiln

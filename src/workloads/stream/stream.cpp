@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "kernel_text/limits.hpp"
+#include "simd/matrix.hpp"
+#include "workloads/stream/limits.hpp"
+
+namespace kiln::limits {
+namespace {
+
+using simd::Stream;
+
+struct Loop {
+  const char* name;
+  const char* formula;
+  double arrays;
+  double flops;
+};
+constexpr std::array<Loop, 5> loops{{{"copy", "z = x", 2, 0},
+                                     {"scale", "z = 3x", 2, 1},
+                                     {"add", "z = x + y", 3, 1},
+                                     {"triad", "z = x + 3y", 3, 2},
+                                     {"dot", "z = the sum of x times y", 2, 2}}};
+constexpr int scalar = 3;
+
+const Count length{"n", powers_of_two(10, 26, 2), {1 << 11, 1 << 15, 1 << 19, 1 << 25}};
+
+// The threads' or groups' sums, which are integers, against the host's own.
+template <class T>
+void check_dot(State& state, const Array<T>& z, std::size_t n, Integers x, Integers y) {
+  i64 expected = 0;
+  for (std::size_t i = 0; i < n; ++i) expected += x(i) * y(i);
+  i64 total = 0;
+  bool whole = true;
+  for (const T part : state.read(z)) {
+    const i64 integer = std::abs(part) < 1e15 ? static_cast<i64>(part) : 0;
+    whole &= bits_of(static_cast<T>(integer)) == bits_of(part);
+    total += integer;
+  }
+  state.verify(whole && total == expected, fmt::format("the sum is not {}", expected));
+}
+
+template <class T>
+void run_on_cpu(State& state, Stream which, bool past_cache, simd::StreamArgs<T> all) {
+  struct alignas(128) Share {
+    simd::StreamArgs<T> args;
+  };
+  const std::size_t threads = state.device().lanes();
+  std::vector<Share> shares(threads);
+  const auto start_of = [&](std::size_t thread) {
+    return thread == threads ? all.count : all.count * thread / threads / 16 * 16;
+  };
+  for (std::size_t thread = 0; thread < threads; ++thread) {
+    const std::size_t first = start_of(thread);
+    shares[thread].args = {which == Stream::dot ? all.z + thread * 32 : all.z + first,
+                           all.x + first, all.y + first, start_of(thread + 1) - first, scalar};
+  }
+  const auto loop = simd::stream_loop<T>(which, past_cache);
+  state.time_on_threads([&](std::size_t thread) { loop(shares[thread].args); });
+}
+
+template <class T>
+void run(State& state, Stream which) {
+  const Loop& loop = loops.at(static_cast<std::size_t>(which));
+  const DeviceInfo& device = state.device();
+  const std::size_t n = state[length];
+  const double bytes = loop.arrays * static_cast<double>(n) * sizeof(T);
+  state.require_bytes(bytes);
+  state.work({loop.flops * static_cast<double>(n), bytes, 0, type_of<T>});
+  const bool is_dot = which == Stream::dot;
+  const bool past_cache = is_past_cache(device, bytes) && device.runs_on_host && !is_dot;
+  if (past_cache) state.note("non-temporal stores");
+
+  Program program = vector_program(fmt::format("stream_{}", loop.name).c_str(), kernel_text::limits,
+                                   device, type_of<T>);
+  program.defines["CHAINS"] = "1";
+  if (past_cache) program.defines["PAST_CACHE"] = "1";
+  Kernel* kernel = device.is_cpu() ? nullptr : &state.kernel(program.source, program.defines);
+  Grid grid =
+      kernel != nullptr
+          ? state.grid(*kernel, device.runs_on_host ? n : n / vector_lanes(device, type_of<T>))
+          : Grid{device.lanes()};
+  if (is_dot && !device.runs_on_host)
+    grid.groups = std::min<std::size_t>(grid.groups, 8 * std::max(device.compute_units, 1U));
+
+  const Integers x_at{derive(state.seed(), 0), is_dot ? 1U : 20U};
+  const Integers y_at{derive(state.seed(), 1), x_at.bits};
+  const auto x = state.input<T>("x", n, x_at);
+  const auto y = which == Stream::copy || which == Stream::scale ? x : state.input<T>("y", n, y_at);
+  // Threads keep their sums a cache line apart.
+  const auto z = is_dot && device.is_cpu()
+                     ? state.running<T>("z", 32 * grid.groups,
+                                        [](std::size_t i) { return i % 32 == 0 ? NAN : 0; })
+                     : state.output<T>("z", is_dot ? grid.groups : n);
+  if (kernel == nullptr) {
+    run_on_cpu<T>(state, which, past_cache, {z.host(), x.host(), y.host(), n, scalar});
+  } else {
+    state.time([&] { (*kernel)(grid, {z, x, y, n, T{scalar}}); });
+  }
+
+  if (is_dot) return check_dot(state, z, n, x_at, y_at);
+  const int x_factor = which == Stream::scale ? scalar : 1;
+  const int y_factor = which == Stream::triad ? scalar : (which == Stream::add ? 1 : 0);
+  state.check(z, [=](std::size_t i) { return x_factor * x_at(i) + y_factor * y_at(i); });
+}
+
+}  // namespace
+
+Benchmark stream(Stream which) {
+  const Loop& loop = loops.at(static_cast<std::size_t>(which));
+  return {std::string("stream.") + loop.name,
+          [which](State& state) {
+            state[real_type] == "f64" ? run<double>(state, which) : run<float>(state, which);
+          },
+          {real_type, length},
+          loop.formula};
+}
+
+}  // namespace kiln::limits
