@@ -33,7 +33,7 @@ function(kiln_add_kernel target name)
   if(given_PORTABLE AND NOT given_NO_CPU)
     get_filename_component(file ${given_PORTABLE} ABSOLUTE)
     set(host_form "#include \"${file}\"")
-    set(host "[](const GroupRange& range, std::span<const Arg> args) { detail::run_items(form::${name}, range, args); }")
+    set(host "item_kernel<form::${name}>")
   endif()
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels)
   file(CONFIGURE OUTPUT ${folder}/kernels/${name}.hpp @ONLY CONTENT [[

@@ -2,7 +2,7 @@
 # What run.sh and test.sh share. They set $root. All output goes to stderr.
 
 build_packages=(g++ cmake ninja-build libhwy-dev libhwloc-dev libfmt-dev libcli11-dev
-  nlohmann-json3-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev)
+  nlohmann-json3-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev libopenblas0)
 
 missing_packages() {
   local installed package

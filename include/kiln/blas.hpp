@@ -27,12 +27,32 @@ struct Product {
   bool a_transposed = false;  ///< A is stored by rows.
 };
 
+/// Vectors of n, or column-major matrices of n × n, in f32, f64, c64 or c128.
+struct Vectors {
+  Type type = Type::f64;
+  std::size_t n = 0;
+  const Buffer& x;
+  const Buffer& y;
+  const Buffer& z;
+};
+
+/// The place of a type among BLAS's S, D, C and Z.
+constexpr std::size_t blas_index(Type type) {
+  return (is_complex(type) ? 2 : 0) + (real_type_of(type) == Type::f64 ? 1 : 0);
+}
+
 /// A library of linear algebra, whose calls join its queue's work.
 class Blas {
  public:
   virtual ~Blas() = default;
   /// The library, its version and what it chose, as far as it says.
   [[nodiscard]] virtual std::string name() const = 0;
+  /// Each of these overwrites z, and conjugates nothing.
+  virtual void add(const Vectors& on) = 0;
+  virtual void dot(const Vectors& on) = 0;
+  virtual void outer(const Vectors& on) = 0;
+  /// The matrix is x.
+  virtual void gemv(const Vectors& on, bool by_rows) = 0;
   virtual void gemm(const Product& product) = 0;
 };
 

@@ -34,6 +34,16 @@ void run_items(void (*kernel)(Params...), const GroupRange& range, std::span<con
 
 }  // namespace kiln::detail
 
+namespace kiln {
+
+/// Makes a `HostKernel` of a portable kernel, by calling it for each work-item.
+template <auto kernel>
+void item_kernel(const GroupRange& range, std::span<const Arg> args) {
+  detail::run_items(kernel, range, args);
+}
+
+}  // namespace kiln
+
 // One binary serves every node, so it holds a form for each instruction set. Sanitizers start too
 // late for the choice between them.
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && \

@@ -47,6 +47,8 @@ class State {
   const std::string& operator[](const Choice& axis) const {
     return std::get<std::string>(value(axis));
   }
+  /// Whether the user gave the axis its values, and did not leave it to its defaults.
+  [[nodiscard]] virtual bool was_given(const Axis& axis) const = 0;
   [[nodiscard]] virtual const DeviceInfo& device() const = 0;
   [[nodiscard]] virtual std::uint64_t seed() const = 0;
   virtual Queue& queue() = 0;

@@ -48,6 +48,9 @@ class Trial::Visitor final : public State {
     m_result.counters["working_set_bytes"] = m_arrays.bytes();
   }
 
+  [[nodiscard]] bool was_given(const Axis& axis) const override {
+    return std::count(m_bench.given_axes.begin(), m_bench.given_axes.end(), axis.name) > 0;
+  }
   [[nodiscard]] const DeviceInfo& device() const override { return m_bench.info; }
   [[nodiscard]] std::uint64_t seed() const override { return m_bench.seed; }
   Queue& queue() override { return m_bench.device.queue(); }

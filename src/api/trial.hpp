@@ -22,6 +22,7 @@ struct Bench {
   std::function<void(double extra_seconds)> allow = [](double) {};
   std::function<bool()> stopping = [] { return false; };
   std::atomic<std::uint64_t> beats = 0;
+  std::vector<std::string> given_axes{};
   std::unique_ptr<Buffer> eviction{};
 };
 

@@ -159,7 +159,9 @@ int bench_command(const Options& options, const Suite& suite) {
                        options.sampling,
                        options.seed,
                        i == target ? options.inject->text() : "",
-                       arrays};
+                       arrays,
+                       given_axes(options.cases),
+                       !options.no_roofs};
     BenchWatch(job, options, session).run([&](const std::string& doing, double share) {
       const double done =
           (static_cast<double>(i) + share) / static_cast<double>(run.devices.size());

@@ -127,7 +127,7 @@ void add_bench(CLI::App& command, Options& options, std::optional<bool>& light) 
         light =
             parse_choice("--suite", text, std::array<std::string_view, 2>{"light", "full"}) == 0;
       });
-  add(command, "--max-time", "SECONDS", "The most that one case is sampled for (default 0.2)",
+  add(command, "--max-time", "SECONDS", "The most that one case is sampled for (default 0.3)",
       [&](const std::string& text) {
         options.sampling.max_seconds = parse_duration("--max-time", text);
       });
@@ -137,6 +137,10 @@ void add_bench(CLI::App& command, Options& options, std::optional<bool>& light) 
   add(command, "--warmup", "N", "Warm up with this many iterations", [&](const std::string& text) {
     options.sampling.warmup = parse_count("--warmup", text, 0, 10'000'000);
   });
+  add(command, "--blas", "LIBRARY", "The CBLAS library that impl=vendor uses on the CPU",
+      [](const std::string& text) { setenv("KILN_BLAS", not_empty("--blas", text).c_str(), 1); });
+  command.add_flag("--no-roofs", options.no_roofs,
+                   "Save the time of measuring the limits that results are held against");
   command.add_flag("--cold", options.sampling.cold, "Empty the caches before each sample");
   add(command, "--save-arrays", "DIR", "Write each case's inputs and output as NumPy files",
       [&](const std::string& text) { options.arrays = not_empty("--save-arrays", text); });

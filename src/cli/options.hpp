@@ -33,6 +33,7 @@ struct Options {
   CaseRequest cases;
   Sampling sampling;
   bool list = false;
+  bool no_roofs = false;
   std::string arrays;
 
   std::vector<std::string> paths;

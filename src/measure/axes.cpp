@@ -149,6 +149,12 @@ void multiply_out(std::vector<Case>& cases, const Axis& axis, const std::vector<
 
 }  // namespace
 
+std::vector<std::string> given_axes(const CaseRequest& request) {
+  std::vector<std::string> names;
+  for (const std::string& text : request.axes) names.push_back(parse_sweep(text).first);
+  return names;
+}
+
 std::vector<const Benchmark*> select_benchmarks(const Suite& suite,
                                                 const std::vector<std::string>& names) {
   const auto selects = [](const std::string& name, const Benchmark& benchmark) {

@@ -25,6 +25,8 @@ struct CaseRequest {
   bool light = false;
 };
 
+std::vector<std::string> given_axes(const CaseRequest& request);
+
 /// Both throw `UsageError`, with the nearest valid names.
 std::vector<const Benchmark*> select_benchmarks(const Suite& suite,
                                                 const std::vector<std::string>& names);

@@ -11,10 +11,10 @@
 namespace kiln {
 namespace {
 
-constexpr double usual_budget = 0.2;
-constexpr std::size_t most_visits = 5;
+constexpr double usual_budget = 0.3;
+constexpr std::size_t most_visits = 6;
 // The median is known well enough at this relative standard error.
-constexpr double enough = 0.005;
+constexpr double enough = 0.001;
 
 // From the quartiles, since a few wild samples say nothing of the median's error.
 double relative_error(const std::vector<double>& values) {
@@ -79,7 +79,7 @@ void Sampler::visit(const Batch& batch, double setup_seconds,
              share * static_cast<double>(*m_sampling.samples) - 1e-6;
     const auto own = std::span(m_samples).subspan(first);
     return has_time(share) &&
-           (own.size() % 64 != 0 || relative_error(parts_of(own, &Timing::host)) > enough / 2);
+           (own.size() % 256 != 0 || relative_error(parts_of(own, &Timing::host)) > enough);
   };
   do {
     const double began = now();
@@ -98,8 +98,8 @@ void Sampler::visit(const Batch& batch, double setup_seconds,
     return;
   }
   const bool steady =
-      m_visit_ends.size() >= 3 &&
-      relative_error(medians_by_visit(m_samples, m_visit_ends, &Timing::host)) < enough / 2;
+      m_visit_ends.size() >= 4 &&
+      relative_error(medians_by_visit(m_samples, m_visit_ends, &Timing::host)) < enough;
   m_done = at_once || steady || m_visit_ends.size() == most_visits || !has_time(1);
 }
 

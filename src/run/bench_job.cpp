@@ -27,6 +27,7 @@ class BenchRunner {
                 [this] { return m_uplink.stopping(); }},
         m_drill(make_drill(job.inject, {}, job.seed)),
         m_roofs(m_bench) {
+    m_bench.given_axes = job.given_axes;
     m_bench.info.free_bytes =
         std::min(job.device.free_bytes, device.free_bytes().value_or(UINT64_MAX));
   }
@@ -87,7 +88,8 @@ class BenchRunner {
     Result result = one.trial.result();
     if (const auto& mismatch = one.trial.mismatch())
       m_uplink.send(wrong_result(*mismatch, one.title, m_job.device));
-    if (result.status == Status::ok && !one.trial.benchmark().is_roof && !m_uplink.stopping()) {
+    if (m_job.roofs && result.status == Status::ok && !one.trial.benchmark().is_roof &&
+        !m_uplink.stopping()) {
       m_uplink.allow(driver_patience);
       m_roofs.place(result, one.trial.work());
     }

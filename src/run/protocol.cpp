@@ -69,6 +69,8 @@ void fields(Io& io, BenchJob& job) {
   io("seed", job.seed);
   io("inject", job.inject);
   io("arrays", job.arrays);
+  io("given_axes", job.given_axes);
+  io("roofs", job.roofs);
 }
 
 template <class Io, class Empty>

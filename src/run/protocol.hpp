@@ -41,6 +41,8 @@ struct BenchJob {
   std::uint64_t seed = 0;
   std::string inject;
   std::string arrays;  ///< The folder to save them in, if any.
+  std::vector<std::string> given_axes;
+  bool roofs = true;
 };
 
 /// Every device is ready to start.

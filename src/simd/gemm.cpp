@@ -12,9 +12,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "simd/pairs-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace kiln::simd::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
+
 using std::size_t;
 
 // The tile's sums, a row of B and an element of A must fit in the vector registers.
@@ -22,8 +24,6 @@ constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64;
 constexpr size_t tile_rows = has_32_registers ? 8 : (HWY_NATIVE_FMA ? 6 : 4);
 constexpr size_t tile_vectors = has_32_registers ? 3 : 2;
 
-template <class T>
-constexpr size_t lanes = hn::MaxLanes(hn::ScalableTag<T>());
 template <class T>
 constexpr size_t tile_columns = tile_vectors* lanes<T>;
 template <class T>
@@ -60,8 +60,7 @@ struct Tile {
 template <class T, size_t vectors, bool non_temporal>
 HWY_NOINLINE void multiply_tile(const Tile<T>& tile) {
   const hn::ScalableTag<T> d;
-  using Vector = hn::Vec<decltype(d)>;
-  Vector sum[tile_rows][vectors];
+  Vector<T> sum[tile_rows][vectors];
   KILN_UNROLL
   for (size_t i = 0; i < tile_rows; ++i) {
     KILN_UNROLL
@@ -74,12 +73,12 @@ HWY_NOINLINE void multiply_tile(const Tile<T>& tile) {
   const auto steps = [&](size_t count) __attribute__((always_inline)) HWY_ATTR {
     KILN_UNROLL
     for (size_t k = 0; k < count; ++k) {
-      Vector row[vectors];
+      Vector<T> row[vectors];
       KILN_UNROLL
       for (size_t j = 0; j < vectors; ++j) row[j] = hn::Load(d, b + (k * vectors + j) * lanes<T>);
       KILN_UNROLL
       for (size_t i = 0; i < tile_rows; ++i) {
-        const Vector factor = hn::Set(d, a[i][k]);
+        const auto factor = hn::Set(d, a[i][k]);
         KILN_UNROLL
         for (size_t j = 0; j < vectors; ++j) sum[i][j] = hn::MulAdd(factor, row[j], sum[i][j]);
       }
@@ -141,35 +140,49 @@ void multiply_edge(Tile<T> tile, Matrix<T> c) {
   tile.accumulate = false;
   multiply_tile(tile, c.columns);
   for (size_t i = 0; i < c.rows; ++i) {
-    for (size_t j = 0; j < c.columns; ++j) {
-      const T sum = side[i * tile_columns<T> + j];
-      c(i, j) = accumulate ? c(i, j) + sum : sum;
+    const T* sums = &side[i * tile_columns<T>];
+    for (size_t j = 0; c.column_stride != 1 && j < c.columns; ++j)
+      c(i, j) = accumulate ? c(i, j) + sums[j] : sums[j];
+    for (size_t j = 0; c.column_stride == 1 && j < c.columns; j += lanes<T>) {
+      const Partial<T> part(std::min(lanes<T>, c.columns - j));
+      const auto sum = hn::Load(hn::ScalableTag<T>(), sums + j);
+      part.store(accumulate ? hn::Add(part.load(&c(i, j)), sum) : sum, &c(i, j));
     }
   }
 }
 
-// One panel per tile of columns, each row of it contiguous and padded to whole vectors.
-template <class T>
+// One panel per tile of columns, each row of it contiguous and padded to whole vectors. Following
+// each row of a complex B by i times itself turns the product into a real one of the same cost.
+template <class T, size_t parts>
 void pack_b(Matrix<const T> b, T* HWY_RESTRICT packed) {
   const hn::ScalableTag<T> d;
   constexpr size_t width = tile_columns<T>;
+  const auto put = [&](Vector<T> value, size_t k, size_t j, size_t v, size_t padded)
+      __attribute__((always_inline)) HWY_ATTR {
+    T* to = packed + parts * (j * b.rows + k * padded) + v;
+    hn::Store(value, d, to);
+    if constexpr (parts == 2) hn::Store(times_i<T>(value), d, to + padded);
+  };
   const size_t whole = b.column_stride == 1 ? b.columns / width * width : 0;
   for (size_t k = 0; k < b.rows; ++k) {
     for (size_t j = 0; j < whole; j += width) {
       KILN_UNROLL
       for (size_t v = 0; v < width; v += lanes<T>) {
-        if (v % line<T> == 0 && k + 4 < b.rows) fetch<true>(&b(k + 4, j) + v);
-        hn::Store(hn::LoadU(d, &b(k, j) + v), d, packed + j * b.rows + k * width + v);
+        if (v % line<T> == 0 && k + 4 < b.rows) fetch<false>(&b(k + 4, j) + v);
+        put(hn::LoadU(d, &b(k, j) + v), k, j, v, width);
       }
     }
   }
   for (size_t j = whole; j < b.columns; j += width) {
     const size_t columns = std::min(width, b.columns - j);
-    const size_t padded = round_up(columns, lanes<T>);
     for (size_t k = 0; k < b.rows; ++k) {
-      T* row = packed + j * b.rows + k * padded;
-      hn::Store(hn::Zero(d), d, row + padded - lanes<T>);
-      for (size_t v = 0; v < columns; ++v) row[v] = b(k, j + v);
+      for (size_t v = 0; v < columns; v += lanes<T>) {
+        const size_t count = std::min(lanes<T>, columns - v);
+        HWY_ALIGN T gathered[lanes<T>]{};
+        for (size_t e = 0; b.column_stride != 1 && e < count; ++e) gathered[e] = b(k, j + v + e);
+        put(Partial<T>(count).load(b.column_stride == 1 ? &b(k, j + v) : gathered), k, j, v,
+            round_up(columns, lanes<T>));
+      }
     }
   }
 }
@@ -177,7 +190,9 @@ void pack_b(Matrix<const T> b, T* HWY_RESTRICT packed) {
 template <class T>
 Matrix<const T> pack_a(Matrix<const T> a, T* HWY_RESTRICT packed) {
   for (size_t i = 0; i < a.rows; ++i) {
-    for (size_t k = 0; k < a.columns; ++k) packed[i * a.columns + k] = a(i, k);
+    if (a.column_stride == 1) std::copy_n(&a(i, 0), a.columns, packed + i * a.columns);
+    for (size_t k = 0; a.column_stride != 1 && k < a.columns; ++k)
+      packed[i * a.columns + k] = a(i, k);
   }
   std::fill(packed + a.rows * a.columns, packed + tile_rows * a.columns, T{0});
   return {packed, a.rows, a.columns, a.columns, 1};
@@ -185,14 +200,14 @@ Matrix<const T> pack_a(Matrix<const T> a, T* HWY_RESTRICT packed) {
 
 template <class T>
 void multiply_block(const Gemm<T>& block, bool accumulate) {
-  const auto& [a, b, c, blocking, packed_b] = block;
-  pack_b(b, packed_b);
+  const auto& [a, b, c, blocking, packed_b, complex] = block;
+  complex ? pack_b<T, 2>(b, packed_b) : pack_b<T, 1>(b, packed_b);
   const size_t tiles = divide_up(c.columns, tile_columns<T>);
   Tile<T> tile{};
-  tile.depth = b.rows;
+  tile.depth = a.columns;
   tile.c_stride = c.row_stride;
   tile.accumulate = accumulate;
-  tile.non_temporal = prefers_non_temporal() && c.rows > 2 * b.columns;
+  tile.non_temporal = prefers_non_temporal() && c.rows * a.row_stride * sizeof(T) > 16 << 20;
   for (size_t i = 0; i < c.rows; i += tile_rows) {
     const size_t rows = std::min(tile_rows, c.rows - i);
     Matrix<const T> panel = a.part(i, 0, rows, a.columns);
@@ -206,7 +221,7 @@ void multiply_block(const Gemm<T>& block, bool accumulate) {
     };
     for (size_t index = 0, j = 0; index < tiles; ++index, j += tile_columns<T>) {
       const size_t columns = std::min(tile_columns<T>, c.columns - j);
-      tile.b = packed_b + j * b.rows;
+      tile.b = packed_b + j * a.columns;
       tile.c = &c(i, j);
       tile.next_a = {next_row(index), next_row(index + tiles)};
       if (rows == tile_rows && columns % lanes<T> == 0 && c.column_stride == 1) {
@@ -220,13 +235,14 @@ void multiply_block(const Gemm<T>& block, bool accumulate) {
 
 template <class T>
 bool multiply(const Gemm<T>& product, const std::function<bool()>& go_on) {
-  const auto& [a, b, c, blocking, scratch] = product;
+  const auto& [a, b, c, blocking, scratch, complex] = product;
   for (size_t j = 0; j < c.columns; j += blocking.columns) {
     const size_t columns = std::min(blocking.columns, c.columns - j);
-    for (size_t k = 0; k < b.rows; k += blocking.depth) {
-      const size_t depth = std::min(blocking.depth, b.rows - k);
-      multiply_block<T>({a.part(0, k, a.rows, depth), b.part(k, j, depth, columns),
-                         c.part(0, j, c.rows, columns), blocking, scratch},
+    for (size_t k = 0; k < a.columns; k += blocking.depth) {
+      const size_t depth = std::min(blocking.depth, a.columns - k);
+      const size_t parts = complex ? 2 : 1;
+      multiply_block<T>({a.part(0, k, a.rows, depth), b.part(k / parts, j, depth / parts, columns),
+                         c.part(0, j, c.rows, columns), blocking, scratch, complex},
                         k > 0);
       if (go_on && !go_on()) return false;
     }
@@ -269,7 +285,7 @@ GemmBlocking gemm_blocking(std::size_t columns, std::size_t depth, std::size_t l
 
 template <class T>
 bool gemm(const Gemm<T>& product, const std::function<bool()>& go_on) {
-  const auto& [a, b, c, blocking, scratch] = product;
+  const auto& [a, b, c, blocking, scratch, complex] = product;
   if (c.rows == 0) return true;
   if (c.column_stride != 1 && c.row_stride == 1) {
     return gemm<T>({b.transposed(), a.transposed(), c.transposed(), blocking, scratch}, go_on);

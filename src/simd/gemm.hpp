@@ -28,6 +28,9 @@ struct Gemm {
   Matrix<T> c;
   GemmBlocking blocking;
   T* scratch = nullptr;  ///< `blocking.scratch_elements()` long, aligned to 64 bytes.
+  /// The elements are complex, and each view shows their parts side by side in contiguous rows. So
+  /// B has half as many rows as A has columns.
+  bool complex = false;
 };
 
 /// C = A·B on this thread. Each element is summed from zero in order of k over each block of

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/offload.hpp"
 #include "measure/statistics.hpp"
 #include "system/text.hpp"
 #include "views/document.hpp"
@@ -107,6 +108,7 @@ Section section_of(const std::string& name, Results results) {
          share ? fmt::format("{:.0f}% {}", 100 * *share, result->roof) : "", status_text(*result),
          notes_cell(*result)});
   }
+  section.text = offload_advice(results);
   for (const auto& [why, cases] : skipped) {
     section.text.push_back(fmt::format(
         "skipped {} {}",

@@ -9,11 +9,19 @@
 
 namespace kiln {
 
-Suite built_in_benchmarks() { return limit_benchmarks(); }
+Suite built_in_benchmarks() {
+  Suite suite = limit_benchmarks();
+  for (Benchmark& benchmark : blas_benchmarks()) suite.push_back(std::move(benchmark));
+  return suite;
+}
 
 std::size_t vector_lanes(const DeviceInfo& device, Type type) {
   return (device.runs_on_host ? std::clamp(std::bit_floor(device.vector_bytes), 16U, 64U) : 16) /
          size_of(type);
+}
+
+Grid vector_grid(const DeviceInfo& device, const Kernel& kernel, std::size_t count, Type type) {
+  return grid_for(device, kernel, device.runs_on_host ? count : count / vector_lanes(device, type));
 }
 
 Program vector_program(const char* name, const char* text, const DeviceInfo& device, Type type) {

@@ -7,6 +7,7 @@
 namespace kiln {
 
 Suite limit_benchmarks();
+Suite blas_benchmarks();
 
 /// Integers from 1 to 2^bits with either sign. Sums of their products are exact while they are
 /// small, in any order, and no term is zero, so none can go missing unseen.
@@ -26,6 +27,9 @@ Program vector_program(const char* name, const char* text, const DeviceInfo& dev
 
 /// How many elements `Vector` has on this device.
 std::size_t vector_lanes(const DeviceInfo& device, Type type);
+
+/// A launch for a kernel that loops over the `Vector`s of `count` elements.
+Grid vector_grid(const DeviceInfo& device, const Kernel& kernel, std::size_t count, Type type);
 
 /// Whether arrays of this size are better stored past the caches.
 inline bool is_past_cache(const DeviceInfo& device, double bytes) {

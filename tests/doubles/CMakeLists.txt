@@ -18,6 +18,7 @@ include_directories(SYSTEM ${KILN_CUDA_INCLUDE} ${KILN_CUDA_INCLUDE}/cccl ${KILN
 kiln_double(cuda libcuda.so.1 kiln_nvrtc OpenCL::OpenCL)
 kiln_double(nvrtc libnvrtc.so.12)
 kiln_double(cublas libcublasLt.so.12)
+kiln_double(cublas_vectors libcublas.so.12)
 kiln_double(nvml libnvidia-ml.so.1)
 target_compile_options(double_cublas PRIVATE -O3)
 

@@ -2,7 +2,9 @@
 #include <cublasLt.h>
 #include <cuda_fp8.h>
 
+#include <complex>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 namespace {
@@ -18,7 +20,10 @@ struct Layout {
     std::vector<T> all(rows * columns);
     for (std::size_t j = 0; j < columns; ++j) {
       for (std::size_t i = 0; i < rows; ++i)
-        all[transposed ? i * columns + j : j * rows + i] = static_cast<T>(at(data, j * stride + i));
+        all[transposed ? i * columns + j : j * rows + i] =
+            std::is_floating_point_v<T>
+                ? T(static_cast<decltype(std::real(T{}))>(at(data, j * stride + i)))
+                : static_cast<const T*>(data)[j * stride + i];
     }
     return all;
   }
@@ -115,9 +120,13 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t how, const 
                               cublasLtMatrixLayout_t b_layout, const void*, const void*,
                               cublasLtMatrixLayout_t, void* d, cublasLtMatrixLayout_t d_layout,
                               const cublasLtMatmulAlgo_t*, void*, size_t, cudaStream_t) {
-  (operation(how).scale == CUDA_R_64F ? multiply<double>
-                                      : multiply<float>)(operation(how), alpha, a, layout(a_layout),
-                                                         b, layout(b_layout), d, layout(d_layout));
+  const std::map<cudaDataType, decltype(&multiply<float>)> by_type{
+      {CUDA_R_32F, multiply<float>},
+      {CUDA_R_64F, multiply<double>},
+      {CUDA_C_32F, multiply<std::complex<float>>},
+      {CUDA_C_64F, multiply<std::complex<double>>}};
+  by_type.at(operation(how).scale)(operation(how), alpha, a, layout(a_layout), b, layout(b_layout),
+                                   d, layout(d_layout));
   return fine;
 }
 }

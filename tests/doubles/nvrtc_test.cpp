@@ -16,13 +16,13 @@ namespace {
 
 Compiler compiler() { return Compiler(Library::open({KILN_NVRTC}).value()); }
 
-// Stands in for a GPU as far as the compiling of a case's kernel, and then skips the case.
+// Stands in for a GPU, and keeps what it is asked to compile. Its kernels do nothing.
 class Collector final : public Device, public cpu::HostQueue {
  public:
   Queue& queue() override { return *this; }
   std::unique_ptr<Kernel> compile(const Program& program) override {
     programs.emplace(program_text(program), program);
-    throw Untestable("collected");
+    return HostQueue::compile({{"idle", "", [](const GroupRange&, std::span<const Arg>) {}}});
   }
   std::map<std::string, Program> programs;
 };
@@ -33,10 +33,11 @@ std::vector<Program> every_program() {
   bench.info.types = {Type::f64, Type::f32};
   const Suite suite = built_in_benchmarks();
   Drill none;
-  for (const Case& one : expand_cases(suite, {{}, {"n=100", "bytes=4Ki"}})) {
+  for (const Case& one :
+       expand_cases(suite, {{}, {"n=100", "bytes=4Ki", "impl=kiln,loop", "copy=no"}})) {
     Trial(bench, *select_benchmarks(suite, {one.name}).at(0), one.params, {{}, 1, 0}, none).visit();
   }
-  EXPECT_GE(collector.programs.size(), 5U);
+  EXPECT_GE(collector.programs.size(), 12U);
   std::vector<Program> all = burn::all_programs();
   for (const auto& entry : collector.programs) all.push_back(entry.second);
   for (const auto& [name, file] :

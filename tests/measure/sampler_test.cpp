@@ -35,14 +35,14 @@ TEST(Sampler, BatchesShortCallsAndStopsOnceTheMedianIsKnown) {
   const Result result = sample({1000, {}, {}}, steady).result;
   EXPECT_NEAR(result.seconds->median, 1e-8, 1e-15);
   EXPECT_GE(result.counter("batch"), 1e4);
-  EXPECT_EQ(result.round_medians.size(), 3U);
+  EXPECT_EQ(result.round_medians.size(), 4U);
 }
 
 TEST(Sampler, ShowsDriftBetweenRoundsAsSpread) {
   const Result result = sample({1000, {}, {}}, [](double calls, int visit) {
                           return steady(calls * (1 + 0.1 * visit), 0);
                         }).result;
-  EXPECT_EQ(result.round_medians.size(), 5U);
+  EXPECT_EQ(result.round_medians.size(), 6U);
   EXPECT_GT(result.seconds->stdev, 1e-9);
 }
 

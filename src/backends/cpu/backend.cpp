@@ -3,6 +3,7 @@
 #include <exception>
 #include <mutex>
 
+#include "backends/cpu/cblas.hpp"
 #include "backends/cpu/queue.hpp"
 #include "backends/cpu/team.hpp"
 #include "backends/cpu/topology.hpp"
@@ -16,7 +17,7 @@ namespace {
 class Cpu final : public Device {
  public:
   Cpu(const Topology& topology, const DeviceInfo& info)
-      : m_topology(topology), m_team(info.lanes()) {
+      : m_topology(topology), m_first_cpu(info.cores.at(0).cpu), m_team(info.lanes()) {
     std::mutex mutex;
     std::exception_ptr failure;
     m_team.run(m_team.size(), [&](std::size_t lane) {
@@ -34,15 +35,28 @@ class Cpu final : public Device {
   ~Cpu() override { m_topology.unpin(); }
 
   void on_lanes(std::size_t lanes, const std::function<void(std::size_t)>& work) override {
+    if (m_unpinned && lanes > 1) m_topology.pin(m_first_cpu);
+    m_unpinned &= lanes == 1;
     m_team.run(lanes, work);
   }
   Queue& queue() override { return m_whole; }
   Queue& lane_queue() override { return m_own; }
 
  private:
+  // A library sizes its own team by this thread's affinity, and its threads inherit that.
+  Blas& vendor_blas() {
+    m_topology.unpin();
+    m_unpinned = true;
+    if (!m_blas) m_blas = load_cblas(m_team.size());
+    return *m_blas;
+  }
+
   const Topology& m_topology;
+  unsigned m_first_cpu;
+  bool m_unpinned = false;
+  std::unique_ptr<Blas> m_blas;
   Team m_team;
-  HostQueue m_whole{&m_team};
+  HostQueue m_whole{&m_team, [this]() -> Blas& { return vendor_blas(); }};
   HostQueue m_own;
 };
 

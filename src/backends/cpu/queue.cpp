@@ -81,7 +81,10 @@ std::unique_ptr<Kernel> HostQueue::compile(const Program& program) {
   return std::make_unique<Function>(source.host, m_team);
 }
 
-Blas& HostQueue::vendor_blas() { throw Untestable("the CPU uses no vendor BLAS"); }
+Blas& HostQueue::vendor_blas() {
+  if (!m_blas) throw Untestable("a single lane has no vendor BLAS");
+  return m_blas();
+}
 
 std::unique_ptr<Event> HostQueue::mark() { return std::make_unique<Instant>(); }
 

@@ -8,7 +8,8 @@ namespace kiln::cpu {
 /// Does each thing at once: on the calling thread, or with a team, shared among its members.
 class HostQueue : public Queue {
  public:
-  explicit HostQueue(Team* team = nullptr) : m_team(team) {}
+  explicit HostQueue(Team* team = nullptr, std::function<Blas&()> blas = {})
+      : m_team(team), m_blas(std::move(blas)) {}
   std::unique_ptr<Buffer> allocate(std::size_t bytes, Placement placement) override;
   void upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) override;
   void download(void* to, const Buffer& from, std::size_t offset, std::size_t bytes) override;
@@ -21,6 +22,7 @@ class HostQueue : public Queue {
 
  private:
   Team* m_team;
+  std::function<Blas&()> m_blas;
 };
 
 }  // namespace kiln::cpu

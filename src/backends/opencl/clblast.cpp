@@ -2,7 +2,9 @@
 
 #include <clblast_c.h>
 
+#include <array>
 #include <filesystem>
+#include <map>
 
 #include "kiln/error.hpp"
 #include "system/library.hpp"
@@ -10,33 +12,86 @@
 namespace kiln::opencl {
 namespace {
 
-cl_mem memory_of(const MatrixIn& matrix) { return static_cast<cl_mem>(matrix.buffer.native()); }
+cl_mem memory_of(const Buffer& buffer) { return static_cast<cl_mem>(buffer.native()); }
+
+CLBlastTranspose transposed_if(bool yes) { return yes ? CLBlastTransposeYes : CLBlastTransposeNo; }
 
 class ClBlast final : public Blas {
  public:
-  ClBlast(Library loaded, cl_command_queue queue) : library(loaded), m_queue(queue) {}
+  ClBlast(Library library, cl_command_queue queue) : m_library(library), m_queue(queue) {}
 
   [[nodiscard]] std::string name() const override {
-    return std::filesystem::canonical(library.path()).filename();
+    return std::filesystem::canonical(m_library.path()).filename();
   }
 
-  void gemm(const Product& p) override {
-    const auto call = [&](auto function, auto one) {
-      check(
-          function(CLBlastLayoutColMajor, p.a_transposed ? CLBlastTransposeYes : CLBlastTransposeNo,
-                   CLBlastTransposeNo, p.m, p.n, p.k, one, memory_of(p.a), p.a.offset, p.a.stride,
-                   memory_of(p.b), p.b.offset, p.b.stride, decltype(one){}, memory_of(p.c),
-                   p.c.offset, p.c.stride, &m_queue, nullptr),
-          "CLBlast's gemm");
+  void add(const Vectors& v) override {
+    const auto call = [&](const char* name, auto... first) {
+      run(v.type, name, v.n, first..., start, step, memory_of(v.z), start, step);
     };
-    p.type == Type::f64 ? call(CLBlastDgemm, 1.0) : call(CLBlastSgemm, 1.0F);
+    call("copy", memory_of(v.y));
+    with_one(v.type, [&](auto one) { call("axpy", one, memory_of(v.x)); });
+  }
+  void dot(const Vectors& v) override {
+    run(v.type, is_complex(v.type) ? "dotu" : "dot", v.n, memory_of(v.z), start, memory_of(v.x),
+        start, step, memory_of(v.y), start, step);
+  }
+  // ger only adds to a matrix.
+  void outer(const Vectors& v) override {
+    const std::array<cl_uint, 4> zero{};
+    check(clEnqueueFillBuffer(m_queue, memory_of(v.z), zero.data(), size_of(v.type), 0,
+                              v.n * v.n * size_of(v.type), 0, nullptr, nullptr),
+          "clearing");
+    with_one(v.type, [&](auto one) {
+      run(v.type, is_complex(v.type) ? "geru" : "ger", CLBlastLayoutColMajor, v.n, v.n, one,
+          memory_of(v.x), start, step, memory_of(v.y), start, step, memory_of(v.z), start, v.n);
+    });
+  }
+  // It multiplies what z holds by zero, which leaves a NaN as it is.
+  void gemv(const Vectors& v, bool by_rows) override {
+    const std::array<cl_uint, 4> zero{};
+    check(clEnqueueFillBuffer(m_queue, memory_of(v.z), zero.data(), size_of(v.type), 0,
+                              v.n * size_of(v.type), 0, nullptr, nullptr),
+          "clearing");
+    with_one(v.type, [&](auto one) {
+      run(v.type, "gemv", CLBlastLayoutColMajor, transposed_if(by_rows), v.n, v.n, one,
+          memory_of(v.x), start, v.n, memory_of(v.y), start, step, decltype(one){}, memory_of(v.z),
+          start, step);
+    });
+  }
+  void gemm(const Product& p) override {
+    with_one(p.type, [&](auto one) {
+      run(p.type, "gemm", CLBlastLayoutColMajor, transposed_if(p.a_transposed), CLBlastTransposeNo,
+          p.m, p.n, p.k, one, memory_of(p.a.buffer), p.a.offset, p.a.stride, memory_of(p.b.buffer),
+          p.b.offset, p.b.stride, decltype(one){}, memory_of(p.c.buffer), p.c.offset, p.c.stride);
+    });
   }
 
  private:
-  Library library;
-  KILN_IMPORT(CLBlastSgemm);
-  KILN_IMPORT(CLBlastDgemm);
+  static constexpr std::size_t start = 0;
+  static constexpr std::size_t step = 1;
+
+  template <class Call>
+  static void with_one(Type type, Call call) {
+    if (type == Type::f32) return call(1.0F);
+    if (type == Type::f64) return call(1.0);
+    type == Type::c64 ? call(cl_float2{{1, 0}}) : call(cl_double2{{1, 0}});
+  }
+
+  // The arguments have exactly the types of the routine's parameters.
+  template <class... Args>
+  void run(Type type, const char* routine, Args... args) {
+    void*& address = m_routines[{type, routine}];
+    if (address == nullptr)
+      address = m_library.get<void*>(
+          (std::string("CLBlast") + "SDCZ"[blas_index(type)] + routine).c_str());
+    check(reinterpret_cast<CLBlastStatusCode (*)(Args..., cl_command_queue*, cl_event*)>(address)(
+              args..., &m_queue, nullptr),
+          "calling CLBlast");
+  }
+
+  Library m_library;
   cl_command_queue m_queue;
+  std::map<std::pair<Type, std::string_view>, void*> m_routines;
 };
 
 }  // namespace

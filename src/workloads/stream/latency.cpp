@@ -9,19 +9,12 @@ namespace {
 
 #include "workloads/stream/latency.kernel.h"
 
-template <auto kernel>
-KernelSource source(const char* name) {
-  return {name, kernel_text::latency, [](const GroupRange& range, std::span<const Arg> args) {
-            detail::run_items(kernel, range, args);
-          }};
-}
-
 const Count footprint =
     Count{"bytes", powers_of_two(12, 30, 2), {1 << 14, 1 << 19, 1 << 23, 1 << 28}}.within(
         128, INT64_MAX);
 
 void launches(State& state) {
-  Kernel& kernel = state.kernel(source<count_launch>("count_launch"));
+  Kernel& kernel = state.kernel({"count_launch", kernel_text::latency, item_kernel<count_launch>});
   // On the CPU, every thread is woken.
   const Grid grid{state.device().lanes(), 1};
   const auto counts = state.running<u64>("z", 16 * grid.groups, [](std::size_t) { return 0; });
@@ -46,7 +39,7 @@ void loads(State& state) {
   std::vector<u64> after(stops);
   for (std::size_t i = 0; i < stops; ++i) after[order[i]] = order[(i + 1) % stops] * words_apart;
 
-  Kernel& kernel = state.kernel(source<chase>("chase"));
+  Kernel& kernel = state.kernel({"chase", kernel_text::latency, item_kernel<chase>});
   const auto next = state.input<u64>("x", stops * words_apart,
                                      [&](std::size_t i) { return after[i / words_apart]; });
   const auto place =

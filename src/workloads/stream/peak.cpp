@@ -1,4 +1,4 @@
-#include "kernel_text/limits.hpp"
+#include "kernel_text/peak.hpp"
 #include "simd/fma.hpp"
 #include "workloads/stream/limits.hpp"
 
@@ -26,7 +26,7 @@ void peak_on_device(State& state) {
   // A CPU hides its latency in one thread's chains, and a GPU in its many threads.
   const std::size_t chains = device.runs_on_host ? 12 : 2;
   const u32 steps = device.runs_on_host ? 1 << 15 : 1 << 11;
-  Program program = vector_program("peak_fma", kernel_text::limits, device, type_of<T>);
+  Program program = vector_program("peak_fma", kernel_text::peak, device, type_of<T>);
   program.defines["CHAINS"] = std::to_string(chains);
   Kernel& kernel = state.kernel(program.source, program.defines);
   const Grid grid{std::size_t{32} * std::max(device.compute_units, 1U),

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernel_text/limits.hpp"
+#include "kernel_text/stream.hpp"
 #include "simd/matrix.hpp"
 #include "workloads/stream/limits.hpp"
 
@@ -72,15 +72,13 @@ void run(State& state, Stream which) {
   const bool past_cache = is_past_cache(device, bytes) && device.runs_on_host && !is_dot;
   if (past_cache) state.note("non-temporal stores");
 
-  Program program = vector_program(fmt::format("stream_{}", loop.name).c_str(), kernel_text::limits,
+  Program program = vector_program(fmt::format("stream_{}", loop.name).c_str(), kernel_text::stream,
                                    device, type_of<T>);
-  program.defines["CHAINS"] = "1";
+
   if (past_cache) program.defines["PAST_CACHE"] = "1";
   Kernel* kernel = device.is_cpu() ? nullptr : &state.kernel(program.source, program.defines);
   Grid grid =
-      kernel != nullptr
-          ? state.grid(*kernel, device.runs_on_host ? n : n / vector_lanes(device, type_of<T>))
-          : Grid{device.lanes()};
+      kernel != nullptr ? vector_grid(device, *kernel, n, type_of<T>) : Grid{device.lanes()};
   if (is_dot && !device.runs_on_host)
     grid.groups = std::min<std::size_t>(grid.groups, 8 * std::max(device.compute_units, 1U));
 
