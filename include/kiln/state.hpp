@@ -94,11 +94,12 @@ class State {
   }
   /// Times `body(thread)` on all of the CPU's threads, each repeating it at its own pace.
   template <class Body>
-  void time_on_threads(Body body) {
-    measure({[&](std::size_t calls) {
+  void time_on_threads(Body body, std::function<void()> then = {}) {
+    const auto run = [&](std::size_t calls) {
       on_threads(device().lanes(),
                  [&](std::size_t thread) { repeat(calls, [&] { body(thread); }); });
-    }});
+    };
+    measure({run, {}, 1, std::move(then)});
   }
   /// Times steps that follow each other, by the host's clock, waiting for the device after each.
   void time_phases(std::vector<Step> steps, std::function<void()> then = {}) {

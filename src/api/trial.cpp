@@ -160,6 +160,7 @@ class Trial::Visitor final : public State {
       m_trial.m_drill.spoil(0, queue(),
                             {*entry.buffer, 0, entry.buffer->bytes() / size_of(type), type});
       if (m_trial.m_drill.skips(0)) m_arrays.poison(*entry.buffer);
+      return;
     }
   }
 

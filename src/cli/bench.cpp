@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <set>
+#include <map>
 
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
@@ -22,6 +22,7 @@ class BenchWatch {
   BenchWatch(BenchJob job, const Options& options, Session& session)
       : m_job(std::move(job)), m_options(options), m_session(session) {
     for (const Case& one : m_job.cases) {
+      m_unfinished.emplace(title_of(one.name, one.params), one);
       if (!one.refusal.empty()) give_up(one, Status::skipped, one.refusal);
     }
   }
@@ -45,7 +46,7 @@ class BenchWatch {
  private:
   void drop_finished() {
     std::erase_if(m_job.cases, [&](const Case& one) {
-      return m_finished.contains(title_of(one.name, one.params));
+      return !m_unfinished.contains(title_of(one.name, one.params));
     });
   }
 
@@ -57,10 +58,8 @@ class BenchWatch {
   }
 
   [[nodiscard]] const Case* current() const {
-    const auto found = std::find_if(m_job.cases.begin(), m_job.cases.end(), [&](const Case& one) {
-      return title_of(one.name, one.params) == m_pulse.step;
-    });
-    return found == m_job.cases.end() ? nullptr : &*found;
+    const auto found = m_unfinished.find(m_pulse.step);
+    return found == m_unfinished.end() ? nullptr : &found->second;
   }
 
   void add(Fault fault) {
@@ -77,7 +76,7 @@ class BenchWatch {
   }
 
   void add(Result result) {
-    m_finished.insert(title_of(result));
+    m_unfinished.erase(title_of(result));
     m_faulted = false;
     if (m_job.sampling.cold) result.params["cache"] = "cold";
     m_session.add(std::move(result));
@@ -109,7 +108,7 @@ class BenchWatch {
   const Options& m_options;
   Session& m_session;
   Pulse m_pulse;
-  std::set<std::string> m_finished;
+  std::map<std::string, Case> m_unfinished;
   bool m_faulted = false;
 };
 

@@ -21,6 +21,7 @@ namespace {
 // All that is settled before the record is opened, so that a bad command line replaces no file.
 struct Plan {
   Run run;
+  std::vector<DeviceInfo> listed;
   std::vector<BurnJob> jobs;
   std::vector<Fault> missing;
   std::vector<std::string> warnings;
@@ -44,6 +45,7 @@ void choose_devices(const Options& options, const Launch& launch, Plan& plan) {
       options.selection.is_default() && !options.burn.loads_accelerators() ? Selection("cpu")
                                                                            : options.selection);
   plan.run.unavailable = inventory.unavailable;
+  plan.listed = once_each(inventory.devices);
   auto devices = options.selection.pick(inventory.devices, inventory.unavailable);
   devices = once_each(devices, !options.selection.is_default());
   for (const auto& [backend, reason] : inventory.broken) {
@@ -105,17 +107,19 @@ Plan make_plan(const Options& options, const std::optional<Baseline>& baseline) 
     plan.jobs = plan_burn(options.burn, plan.run.devices);
   } catch (const Untestable& error) {
     plan.obstacles.emplace_back(error.what());
-    return plan;
   }
-  if (options.inject)
+  const bool runs = !plan.jobs.empty();
+  if (options.inject && runs)
     plan.jobs[target_of(*options.inject, plan.run.devices)].inject = options.inject->text();
-  if (!baseline) return plan;
-  match_baseline(options, *baseline, plan);
-  plan.missing = baseline->missing(plan.run.devices, [&](const DeviceInfo& device) {
-    // A rank has only its share of the node's devices, so for ranks the count says nothing.
-    return options.selection.covers(device) && options.burn.loads(device) &&
-           (launch.local_ranks == 1 || device.is_cpu());
-  });
+  if (!baseline || caught_signal() != 0) return plan;
+  if (runs) match_baseline(options, *baseline, plan);
+  plan.missing =
+      baseline->missing(runs ? plan.run.devices : plan.listed, [&](const DeviceInfo& device) {
+        // A rank has only its share of the node's cards, so for ranks their count says nothing.
+        const bool counts =
+            device.is_cpu() ? runs : launch.local_ranks == 1 && (runs || !device.runs_on_host);
+        return counts && options.selection.covers(device) && options.burn.loads(device);
+      });
   return plan;
 }
 

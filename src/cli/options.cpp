@@ -181,7 +181,7 @@ std::optional<Options> parse_options(const std::string& program, std::vector<std
   };
   add_burning(add_command(Command::check, "check",
                           "Is this node healthy? Every workload on every device, within 10 s"),
-              options, "5", batch);
+              options, "4", batch);
   CLI::App& burn =
       add_command(Command::burn, "burn", "Does it stay right and fast under sustained full load?");
   burn.footer(burn_footer);
@@ -223,7 +223,7 @@ std::optional<Options> parse_options(const std::string& program, std::vector<std
   if (batch) options.format = Format::batch;
   options.cases.light = light.value_or(options.cases.names.empty());
   options.burn.brief = options.command == Command::check;
-  if (options.burn.seconds == 0) options.burn.seconds = options.burn.brief ? 5 : 10;
+  if (options.burn.seconds == 0) options.burn.seconds = options.burn.brief ? 4 : 10;
   return options;
 }
 

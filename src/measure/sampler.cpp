@@ -42,21 +42,23 @@ std::vector<double> medians_by_visit(std::span<const Timing> samples,
 
 }  // namespace
 
+bool Sampler::grow(double seconds) {
+  if (m_sampling.cold || seconds >= m_least_seconds) return false;
+  m_calls = static_cast<std::size_t>(static_cast<double>(m_calls) *
+                                     std::min(10.0, 1.2 * m_least_seconds / seconds)) +
+            1;
+  return true;
+}
+
 void Sampler::warm_up(const Batch& batch) {
   if (m_sampling.warmup == 0U) return;
-  batch(m_sampling.warmup.value_or(1));
-  if (m_sampling.cold || m_sampling.samples || !m_visit_ends.empty()) return;
+  const double first = batch(m_sampling.warmup.value_or(1)).host;
+  if (m_sampling.cold || !m_visit_ends.empty() || (first > 1 && !m_sampling.warmup)) return;
   // Twice, so that one interruption does not leave the batch too small.
   for (int long_enough = 0; long_enough < 2;) {
     const double seconds = batch(m_calls).host;
     if (seconds > 100 * m_least_seconds) return;
-    if (seconds >= m_least_seconds) {
-      ++long_enough;
-    } else {
-      m_calls = static_cast<std::size_t>(static_cast<double>(m_calls) *
-                                         std::min(10.0, 1.2 * m_least_seconds / seconds)) +
-                1;
-    }
+    long_enough += grow(seconds) ? 0 : 1;
   }
 }
 
@@ -87,6 +89,8 @@ void Sampler::visit(const Batch& batch, double setup_seconds,
     m_spent += now() - began;
     m_longest = std::max(m_longest, sample.host);
     const auto calls = static_cast<double>(m_calls);
+    // With no warm-up, or one that a compiler drew out, the batch finds its size here.
+    grow(2 * sample.host);
     sample.host /= calls;
     sample.device /= calls;
     for (double& phase : sample.phases) phase /= calls;

@@ -42,6 +42,8 @@ class Sampler {
   void describe(Result& result, const std::vector<std::string>& phases, std::size_t repeats) const;
 
  private:
+  /// Enlarges the batch if one that took `seconds` was too short, and says whether it did.
+  bool grow(double seconds);
   [[nodiscard]] bool has_time(double share) const;
 
   Sampling m_sampling;

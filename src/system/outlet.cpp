@@ -30,9 +30,15 @@ struct Outlet::State {
   void serve() {
     constexpr double seconds_between_syncs = 3;
     double synced = 0;
+    bool unsynced = false;
     std::unique_lock lock(mutex);
     while (true) {
-      changed.wait(lock, [&] { return closed || has_work(); });
+      const auto called = [&] { return closed || has_work(); };
+      if (!unsynced) changed.wait(lock, called);
+      // What was last written is synced in time even if nothing follows it.
+      if (!changed.wait_for(
+              lock, std::chrono::duration<double>(synced + seconds_between_syncs - now()), called))
+        urgent = true;
       if (!has_work()) return;
       const std::string text = std::exchange(waiting, {});
       const bool due = std::exchange(urgent, false) || now() - synced > seconds_between_syncs;
@@ -47,6 +53,7 @@ struct Outlet::State {
         synced = now();
       }
       lock.lock();
+      unsynced = durable && !due;
       error = failure;
       busy = false;
       changed.notify_all();

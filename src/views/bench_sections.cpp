@@ -95,9 +95,8 @@ Section section_of(const std::string& name, Results results) {
     std::string ratio;
     if (result->seconds) {
       const auto& times = rivals.at(without(result->params, {"impl"}));
-      if (times.size() > 1)
-        ratio = fmt::format("{:.2f}×",
-                            cost_of(*result) / *std::min_element(times.begin(), times.end()));
+      const double best = *std::min_element(times.begin(), times.end());
+      if (times.size() > 1 && best > 0) ratio = fmt::format("{:.2f}×", cost_of(*result) / best);
     }
     const auto share = result->counter("roof_share");
     row.insert(

@@ -48,9 +48,11 @@ TEST(Sampler, ShowsDriftBetweenRoundsAsSpread) {
 
 TEST(Sampler, TakesFixedCounts) {
   for (const std::size_t count : {1, 3, 7, 100}) {
-    const Sampled sampled = sample({{}, count, 0}, steady);
+    const Sampled sampled =
+        sample({{}, count, 0}, [](double calls, int) { return steady(1e5 * calls, 0); });
     EXPECT_EQ(sampled.result.counter("samples"), count);
     EXPECT_EQ(sampled.calls, count);
+    EXPECT_GE(sample({{}, count, {}}, steady).result.counter("batch"), 1e4);
   }
 }
 

@@ -2,6 +2,7 @@
 // each one's columns, and the host compares those sums while later products run.
 #include <fmt/format.h>
 
+#include <bit>
 #include <deque>
 #include <limits>
 
@@ -156,10 +157,13 @@ class DeviceMultiplier {
       return m_lane.elapsed() - began;
     };
     m_width = std::min(simd::round_up(1 + 500'000'000 / (m_side * m_side), 16), m_stride);
-    seconds_for(columns_of(0));
-    while (m_width < m_side &&
-           (seconds_for(columns_of(0)) < 0.1 || seconds_for(columns_of(0)) < 0.1))
-      m_width *= 2;
+    while (m_width < m_side) {
+      // The first run of a shape may load a kernel.
+      seconds_for(columns_of(0));
+      const double seconds = seconds_for(columns_of(0));
+      if (seconds >= 0.1) break;
+      m_width *= std::bit_floor(static_cast<std::size_t>(std::min(0.2 / seconds, 64.0)));
+    }
     m_width = simd::even_piece(m_side, m_width, 16);
     seconds_for(columns_of(0));
     if (pieces() > 1) seconds_for(columns_of(pieces() - 1));

@@ -26,23 +26,9 @@ constexpr int scalar = 3;
 
 const Count length{"n", powers_of_two(10, 26, 2), {1 << 11, 1 << 15, 1 << 19, 1 << 25}};
 
-// The threads' or groups' sums, which are integers, against the host's own.
 template <class T>
-void check_dot(State& state, const Array<T>& z, std::size_t n, Integers x, Integers y) {
-  i64 expected = 0;
-  for (std::size_t i = 0; i < n; ++i) expected += x(i) * y(i);
-  i64 total = 0;
-  bool whole = true;
-  for (const T part : state.read(z)) {
-    const i64 integer = std::abs(part) < 1e15 ? static_cast<i64>(part) : 0;
-    whole &= bits_of(static_cast<T>(integer)) == bits_of(part);
-    total += integer;
-  }
-  state.verify(whole && total == expected, fmt::format("the sum is not {}", expected));
-}
-
-template <class T>
-void run_on_cpu(State& state, Stream which, bool past_cache, simd::StreamArgs<T> all) {
+void run_on_cpu(State& state, Stream which, bool past_cache, simd::StreamArgs<T> all,
+                const std::function<void()>& then) {
   struct alignas(128) Share {
     simd::StreamArgs<T> args;
   };
@@ -57,7 +43,7 @@ void run_on_cpu(State& state, Stream which, bool past_cache, simd::StreamArgs<T>
                            all.x + first, all.y + first, start_of(thread + 1) - first, scalar};
   }
   const auto loop = simd::stream_loop<T>(which, past_cache);
-  state.time_on_threads([&](std::size_t thread) { loop(shares[thread].args); });
+  state.time_on_threads([&](std::size_t thread) { loop(shares[thread].args); }, then);
 }
 
 template <class T>
@@ -86,18 +72,28 @@ void run(State& state, Stream which) {
   const Integers y_at{derive(state.seed(), 1), x_at.bits};
   const auto x = state.input<T>("x", n, x_at);
   const auto y = which == Stream::copy || which == Stream::scale ? x : state.input<T>("y", n, y_at);
-  // Threads keep their sums a cache line apart.
-  const auto z = is_dot && device.is_cpu()
-                     ? state.running<T>("z", 32 * grid.groups,
-                                        [](std::size_t i) { return i % 32 == 0 ? NAN : 0; })
-                     : state.output<T>("z", is_dot ? grid.groups : n);
+  const auto z = state.output<T>("z", is_dot ? Shape({}, false) : Shape(n));
+  // As in STREAM's ports to GPUs, the host adds up the groups' sums. Threads keep theirs apart.
+  const std::size_t apart = device.is_cpu() ? 32 : 1;
+  const auto out = is_dot ? state.output<T>("sums", apart * grid.groups) : z;
+  T total = 0;
+  const auto add_up = [&] {
+    if (!is_dot) return;
+    const std::vector<T> sums = state.read(out);
+    for (std::size_t i = 0; i < sums.size(); i += apart) total += sums[i];
+    state.queue().upload(z.buffer(), 0, &total, sizeof total);
+  };
   if (kernel == nullptr) {
-    run_on_cpu<T>(state, which, past_cache, {z.host(), x.host(), y.host(), n, scalar});
+    run_on_cpu<T>(state, which, past_cache, {out.host(), x.host(), y.host(), n, scalar}, add_up);
   } else {
-    state.time([&] { (*kernel)(grid, {z, x, y, n, T{scalar}}); });
+    state.time([&] { (*kernel)(grid, {out, x, y, n, T{scalar}}); }, 1, add_up);
   }
 
-  if (is_dot) return check_dot(state, z, n, x_at, y_at);
+  if (is_dot) {
+    i64 expected = 0;
+    for (std::size_t i = 0; i < n; ++i) expected += x_at(i) * y_at(i);
+    return state.check(z, [&](std::size_t) { return expected; });
+  }
   const int x_factor = which == Stream::scale ? scalar : 1;
   const int y_factor = which == Stream::triad ? scalar : (which == Stream::add ? 1 : 0);
   state.check(z, [=](std::size_t i) { return x_factor * x_at(i) + y_factor * y_at(i); });
