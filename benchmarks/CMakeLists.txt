@@ -10,7 +10,7 @@ endfunction()
 
 kiln_peer(blas_gemm)
 kiln_peer(vendor_gemm)
-kiln_peer(bare_gemm OpenMP::OpenMP_CXX)
+kiln_peer(bare_gemm)
 kiln_peer(openmp_triad OpenMP::OpenMP_CXX)
 target_compile_options(peer_openmp_triad PRIVATE -O3 -march=native -ffp-contract=fast)
 

@@ -1,4 +1,4 @@
-"""impl=kiln beside the vendor's library, over all operations, types and layouts, at random sizes."""
+"""impl=kiln beside the vendor's library, in all operations, types and layouts, at random sizes."""
 
 import argparse
 import math
@@ -90,9 +90,8 @@ def main() -> int:
     )
     print(f"{len(cases)} cases against {options.library}")
     for name in dict.fromkeys(case.name for case in cases):
-        print(
-            f"{name:11} {statistics.geometric_mean(c.speedup for c in cases if c.name == name):.2f}x"
-        )
+        own = statistics.geometric_mean(case.speedup for case in cases if case.name == name)
+        print(f"{name:11} {own:.2f}x")
     for _ in range(3):
         measure([case for case in cases if case.speedup < floor], options)
     for case in cases:

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 
 #include "backends/backends.hpp"
@@ -65,6 +66,8 @@ void on_device(const DeviceInfo& info, Uplink& uplink, const std::function<void(
 int run_worker(const Suite& suite) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   fcntl(worker_descriptor, F_SETFD, FD_CLOEXEC);
+  // A prolog has no PATH, and PoCL crashes when it cannot find the linker.
+  setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
   // If memory runs out after all, this is the process to lose.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   Channel channel{Descriptor(worker_descriptor)};

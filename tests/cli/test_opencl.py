@@ -66,6 +66,11 @@ def test_a_driver_that_crashes_costs_only_itself(tmp_path):
     record("burn", "--device", "opencl:0", "-gstream,1000", "-d", "0.1", env=env)
 
 
+def test_kernels_compile_with_no_path_as_in_a_prolog(tmp_path):
+    bare = ["env", "-i", f"POCL_CACHE_DIR={tmp_path}"]
+    record("burn", "--device", "opencl:0", "-gstream,1000", "-d", "0.1", before=bare)
+
+
 def test_no_driver_says_what_to_install(tmp_path):
     run = kiln("burn", "--device", "opencl", env={"OCL_ICD_VENDORS": tmp_path}, status=3)
     assert "install" in run.err

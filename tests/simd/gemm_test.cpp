@@ -64,7 +64,9 @@ void matches_the_textbook() {
   textbook<T>(a, b, {expected.data(), m, n, c.row_stride, c.column_stride}, blocking);
   const cpu::Pages scratch(blocking.scratch_elements() * sizeof(T));
   RC_ASSERT(gemm<T>({a, b, c, blocking, scratch.host<T>()}));
-  RC_ASSERT(std::memcmp(expected.data(), c_storage.data(), expected.size() * sizeof(T)) == 0);
+  const bool same_bits =
+      std::memcmp(expected.data(), c_storage.data(), expected.size() * sizeof(T)) == 0;
+  RC_ASSERT(same_bits);
 }
 
 TEST_P(GemmKernel, MatchesTheTextbookBitForBitAndWritesOnlyC) {

@@ -20,7 +20,7 @@ KILN_ON_EACH_ISA(LinearKernels);
 template <class Number>
 struct Case {
   using T = decltype(std::real(Number{}));
-  static constexpr std::size_t parts = sizeof(Number) / sizeof(T);
+  static constexpr std::size_t parts = std::is_same_v<Number, T> ? 1 : 2;
   using Numbers = std::vector<Number>;
 
   static T* flat(Numbers& numbers) { return reinterpret_cast<T*>(numbers.data()); }

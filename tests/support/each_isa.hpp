@@ -17,7 +17,7 @@ class EachIsa : public testing::TestWithParam<std::string> {
 };
 
 #define KILN_ON_EACH_ISA(suite)                                                             \
-  using suite = ::kiln::test::EachIsa;                                                      \
+  typedef ::kiln::test::EachIsa suite;                                                      \
   INSTANTIATE_TEST_SUITE_P(Isa, suite, testing::ValuesIn(::kiln::simd::instruction_sets()), \
                            [](const auto& each) { return each.param; })
 
