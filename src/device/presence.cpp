@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 struct Card {
   fs::path folder;
   bool is_nvidia;
+  std::string driver;
   [[nodiscard]] std::string pci() const { return folder.filename(); }
 };
 
@@ -35,7 +36,7 @@ std::vector<Card> cards_under(const fs::path& root) {
     const std::string driver = fs::read_symlink(folder / "driver", unbound).filename();
     // These drivers hold a card for a virtual machine.
     if ((is_nvidia || computes) && !driver.starts_with("vfio") && driver != "pci-stub")
-      cards.push_back({folder, is_nvidia});
+      cards.push_back({folder, is_nvidia, driver});
   }
   return cards;
 }
@@ -74,8 +75,9 @@ std::size_t due_from_nvidia(const fs::path& root, const std::vector<Card>& cards
     ++nodes;
     given += is_given(node) ? 1 : 0;
   }
-  // Outside a container, a card with no device file is one whose driver has failed.
-  if (!in_container(root) && given == nodes) given = cards.size();
+  // Outside a container, a card that the driver has not taken up has no device file to be given.
+  for (const Card& card : cards)
+    given += !in_container(root) && (nodes == 0 || card.driver != "nvidia") ? 1 : 0;
   return visible_of(std::min(given, cards.size()), {"CUDA_VISIBLE_DEVICES"});
 }
 

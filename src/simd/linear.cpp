@@ -61,7 +61,7 @@ template <class T, size_t parts>
 struct Products {
   Vector<T> sums[parts];
 
-  HWY_INLINE void clear() {
+  HWY_INLINE Products() {
     for (auto& sum : sums) sum = hn::Zero(hn::ScalableTag<T>());
   }
   HWY_INLINE void add(Vector<T> x, Vector<T> y) {
@@ -94,10 +94,8 @@ void dot(T* z, const T* x, const T* y, size_t length) {
   const hn::ScalableTag<T> d;
   constexpr size_t chains = 4;
   Products<T, parts> products[chains];
-  products[0].clear();
+
   if (length > chains * lanes<T>) {
-    KILN_UNROLL
-    for (size_t c = 1; c < chains; ++c) products[c].clear();
     for (; length > chains * lanes<T>;
          length -= chains * lanes<T>, x += chains * lanes<T>, y += chains * lanes<T>) {
       KILN_UNROLL
@@ -120,8 +118,7 @@ HWY_INLINE void some_dots(T* z, size_t z_step, const T* line, size_t length, siz
                           const T* y) {
   const hn::ScalableTag<T> d;
   Products<T, parts> products[together];
-  KILN_UNROLL
-  for (size_t j = 0; j < together; ++j) products[j].clear();
+
   size_t i = 0;
   for (; i + lanes<T> < length; i += lanes<T>) {
     const auto factor = hn::LoadU(d, y + i);

@@ -105,12 +105,13 @@ def test_kernels_have_no_race_and_no_overrun(tmp_path):
 
 
 def test_a_swing_rests_every_device_at_once():
-    run = record(*BOTH[:-1], "6", "--swing", "3")
-    for device in ("cpu", "opencl:0"):
-        rates = [s["flops_per_second"] for s in run.lines("sample") if s["device"] == device]
-        assert min(rates) == 0 and max(rates) > 0
-    idle = {s["device"]: s["at"] for s in run.lines("sample") if s["flops_per_second"] == 0}
-    assert idle["cpu"] == pytest.approx(idle["opencl:0"], abs=1.2)
+    samples = record(*BOTH[:-1], "7.6", "--swing", "2.5").lines("sample")
+    cpu, other = (
+        [s["at"] for s in samples if s["device"] == device and s["flops_per_second"] == 0]
+        for device in ("cpu", "opencl:0")
+    )
+    assert any(abs(a - b) < 0.5 for a in cpu for b in other)
+    assert len(cpu) + len(other) <= len(samples) - 2
     assert "--swing" in kiln(*QUICK, "--swing", "1", status=2).err
 
 

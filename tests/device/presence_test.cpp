@@ -57,6 +57,19 @@ TEST_F(Bus, ACardThatNoBackendListsIsNamedUnlessItIsHidden) {
   EXPECT_NE(missing(), "");
 }
 
+TEST_F(Bus, ASandboxThatGivesOneDeviceFileHidesTheOtherCards) {
+  for (const std::string pci : {"0000:17:00.0", "0000:3b:00.0"}) {
+    card(pci, "0x10de", "0x030200");
+    std::filesystem::create_symlink("../nvidia",
+                                    m_root.path() / "sys/bus/pci/devices" / pci / "driver");
+  }
+  m_root.write("dev/nvidia0", "");
+  const std::vector one{make_gpu("cuda:0", "a", "0000:17:00.0")};
+  EXPECT_EQ(missing(one), "");
+  std::filesystem::remove(m_root.path() / "sys/bus/pci/devices/0000:3b:00.0/driver");
+  EXPECT_NE(missing(one), "");
+}
+
 TEST_F(Bus, ACardHeldForAVirtualMachineIsNotMissed) {
   card("0000:c1:00.0", "0x1002", "0x120000");
   EXPECT_NE(missing(), "");

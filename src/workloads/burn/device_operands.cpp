@@ -99,7 +99,8 @@ std::optional<Mismatch> OperandSet::check(std::span<const T> got, std::size_t fi
     }
     if (std::abs(got[i] - sum) <= bound * magnitude) continue;
     return mismatch(
-        fmt::format("C[{},{}] is wrong in {}", first_row + i, column, m_operands.round_name()),
+        fmt::format("C[{},{}] is wrong in {}{}", first_row + i, column, m_operands.round_name(),
+                    bound > 0 ? ", beyond the error bound" : ""),
         static_cast<T>(sum), got[i], lane.index());
   }
   return std::nullopt;
