@@ -80,8 +80,7 @@ void match_baseline(const Options& options, const Baseline& baseline, Plan& plan
   std::size_t matches = 0;
   for (const BurnJob& job : plan.jobs) {
     for (const burn::Step& step : job.steps) {
-      Result result = blank_result(step, job.device);
-      if (job.swing > 0) result.params["swing"] = fmt::format("{:g}", job.swing);
+      const Result result = blank_result(step, job.device);
       if (baseline.rate_for(result, job.device)) {
         ++matches;
       } else {

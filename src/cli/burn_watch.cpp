@@ -63,7 +63,7 @@ std::string BurnWatch::replay() const {
                                     device.is_cpu() ? "-c" : "-g", step.work_text());
   if (step.is_typed()) command += fmt::format(" --type {}", name_of(step.type));
   command += fmt::format(" -d {:g} --seed {}", std::max(step.seconds, 1e-3), m_job.seed);
-  if (m_job.swing > 0) command += fmt::format(" --swing {:g}", m_job.swing);
+  if (step.swing > 0) command += fmt::format(" --swing {:g}", step.swing);
   return m_job.inject.empty() ? command : command + " --inject " + m_job.inject;
 }
 

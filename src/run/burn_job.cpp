@@ -84,7 +84,7 @@ class BurnRunner {
     };
     Crew crew(m_device, m_info.lanes(), seconds, *m_drill,
               {ready, [&](const Mismatch& found) { report(found); }});
-    crew.swing(m_job.swing);
+    crew.swing(step.swing);
     Meter meter;
     run_crew(
         crew, [&](Lane& lane) { burn->run(lane); },
@@ -95,7 +95,6 @@ class BurnRunner {
 
     Result result = burn_result(step, m_info, crew, meter, peak);
     if (stopped_early && crew.faults() == 0) result = skipped("interrupted");
-    if (m_job.swing > 0) result.params["swing"] = fmt::format("{:g}", m_job.swing);
     // Such a card is no like of an idle one.
     if (!m_info.uses_host_memory && m_info.free_bytes < m_info.memory_bytes / 5 * 4)
       result.counters["shared"] = 1;

@@ -37,11 +37,11 @@ std::vector<BurnJob> plan_burn(const BurnRequest& request, const std::vector<Dev
   for (const DeviceInfo& device : devices) {
     BurnJob& job = jobs.emplace_back();
     job.device = device;
-    job.swing = request.swing;
     if (device.uses_host_memory) job.device.free_bytes /= static_cast<std::uint64_t>(on_host);
     job.steps = burn::plan_steps(
         {request.work_for(device.is_cpu()), request.type, request.seconds, request.brief},
         job.device);
+    for (burn::Step& step : job.steps) step.swing = request.swing;
     if (job.steps.at(0).seconds < 2 * request.swing) {
       throw UsageError(
           fmt::format("--swing {:g} needs {:g} s for each workload, and on {} each has {:g} s",

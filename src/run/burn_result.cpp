@@ -21,6 +21,7 @@ Result blank_result(const burn::Step& step, const DeviceInfo& device) {
   } else if (step.workload == Workload::memory) {
     result.params = {{"percent", static_cast<std::int64_t>(step.size)}};
   }
+  if (step.swing > 0) result.params["swing"] = fmt::format("{:g}", step.swing);
   result.counters["array_bytes"] = static_cast<double>(step.bytes);
   result.notes = step.notes;
   return result;

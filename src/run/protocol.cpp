@@ -12,6 +12,7 @@ void fields(Io& io, Step& step) {
   io("size", step.size);
   io("bytes", step.bytes);
   io("seconds", step.seconds);
+  io("swing", step.swing);
   io("may_shrink", step.may_shrink);
   io("setup_seconds", step.setup_seconds);
   io("notes", step.notes);
@@ -48,7 +49,6 @@ void fields(Io& io, BurnJob& job) {
   io("steps", job.steps);
   io("seed", job.seed);
   io("inject", job.inject);
-  io("swing", job.swing);
   io("origin", job.origin);
 }
 

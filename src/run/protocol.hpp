@@ -30,7 +30,6 @@ struct BurnJob {
   std::vector<burn::Step> steps;
   std::uint64_t seed = 0;
   std::string inject;
-  double swing = 0;
   double origin = 0;  ///< When the run began, by `now`.
 };
 

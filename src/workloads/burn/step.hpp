@@ -33,6 +33,7 @@ struct Step {
   std::uint64_t size = 0;   ///< A side, a length, or a percentage.
   std::uint64_t bytes = 0;  ///< Of its arrays.
   double seconds = 0;
+  double swing = 0;  ///< Seconds of load and of rest in turn, or 0 for a steady load.
   bool may_shrink = false;
   /// The set-up takes no more memory than it can fill in this time.
   std::optional<double> setup_seconds{};
