@@ -50,6 +50,10 @@ target_compile_definitions(kiln PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets}
 file(GLOB kernels simd/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
+# These read floating-point elements as words of the same size.
+file(GLOB kernels simd/tensor/*.cpp)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
+
 add_executable(kiln_program cli/main.cpp)
 set_target_properties(kiln_program PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_program PRIVATE kiln)

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "kiln/half.hpp"
 #include "kiln/kernel.hpp"
 
 namespace kiln {
@@ -16,8 +17,15 @@ struct Shape {
   Shape(std::vector<std::size_t> all_sides, bool stored_by_columns)
       : sides(std::move(all_sides)), by_columns(stored_by_columns) {}
 
+  /// Laid out by `all_strides` in a buffer of `elements`, where an array's indices then count.
+  Shape(std::vector<std::size_t> all_sides, std::vector<std::size_t> all_strides,
+        std::size_t elements)
+      : sides(std::move(all_sides)), strides(std::move(all_strides)), stored(elements) {}
+
   std::vector<std::size_t> sides;
   bool by_columns = false;  ///< The first axis is the innermost.
+  std::vector<std::size_t> strides{};
+  std::size_t stored = 0;  ///< Zero, if it is dense.
 };
 
 /// What an element is, in NumPy's terms: `f`, `c`, `i` or `u`, and its size.
@@ -29,6 +37,8 @@ struct Element {
   static constexpr Element of() {
     if constexpr (std::is_arithmetic_v<T>) {
       return {std::is_floating_point_v<T> ? 'f' : (std::is_signed_v<T> ? 'i' : 'u'), sizeof(T)};
+    } else if constexpr (std::is_same_v<T, Half>) {
+      return {'f', sizeof(T)};
     } else {
       static_assert(std::is_same_v<T, std::complex<typename T::value_type>>,
                     "an element is a number");

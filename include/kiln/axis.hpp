@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -9,8 +10,10 @@
 namespace kiln {
 
 using Value = std::variant<std::int64_t, std::string>;
+/// A value for each axis.
+using Params = std::map<std::string, Value>;
 
-/// A parameter of a benchmark, which `-a` sweeps. Make a `Count` or a `Choice`.
+/// A parameter of a benchmark, which `-a` sweeps. Make a `Count`, a `Choice` or a `Text`.
 struct Axis {
   std::string name;
   std::vector<Value> defaults{};
@@ -18,6 +21,7 @@ struct Axis {
   std::vector<std::string> choices{};  ///< None, for a count.
   std::int64_t least = 1;
   std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  bool is_text = false;
 };
 
 /// An axis of whole numbers.
@@ -45,6 +49,15 @@ struct Choice : Axis {
     for (const std::string& value : values.empty() ? all : values) defaults.emplace_back(value);
   }
 };
+
+/// An axis of any text, which the benchmark's `refusal` judges.
+struct Text : Axis {
+  Text(std::string axis, const std::vector<std::string>& values)
+      : Axis{.name = std::move(axis), .defaults = {values.begin(), values.end()}, .is_text = true} {}
+};
+
+/// Values for some axes, which take the place of their defaults.
+using Sweep = std::map<std::string, std::vector<Value>>;
 
 /// 2^first, 2^(first + step), and so on up to 2^last.
 inline std::vector<std::int64_t> powers_of_two(int first, int last, int step = 1) {

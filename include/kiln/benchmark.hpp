@@ -16,6 +16,12 @@ struct Benchmark {
   std::vector<Axis> axes{};
   std::string description{};
   bool is_roof = false;  ///< It measures a limit of the device, and is held against none.
+  /// Why a case can run on no device, or nothing. It throws `UsageError` for a malformed value.
+  std::function<std::string(const Params&)> refusal{};
+  /// Where the defaults do not multiply out to cases worth running, these sweeps run in turn. An
+  /// axis that the user gives replaces their values, and one that all of them set replaces them.
+  std::vector<Sweep> sweeps{};
+  std::vector<Sweep> light_sweeps{};
 };
 
 using Suite = std::vector<Benchmark>;

@@ -47,6 +47,10 @@ class State {
   const std::string& operator[](const Choice& axis) const {
     return std::get<std::string>(value(axis));
   }
+  const std::string& operator[](const Text& axis) const {
+    return std::get<std::string>(value(axis));
+  }
+  [[nodiscard]] virtual const Params& params() const = 0;
   /// Whether the user gave the axis its values, and did not leave it to its defaults.
   [[nodiscard]] virtual bool was_given(const Axis& axis) const = 0;
   [[nodiscard]] virtual const DeviceInfo& device() const = 0;
@@ -85,12 +89,18 @@ class State {
   virtual void work(const Work& each_iteration) = 0;
   virtual void count(const std::string& name, double number) = 0;
   virtual void note(const std::string& text) = 0;
+  /// A fact that follows from the axes, and gets a column beside them.
+  virtual void detail(const std::string& name, const std::string& text) = 0;
 
   /// Times `body`, by the device's clock. With `repeats`, one call of it is that many iterations.
   /// `then` comes once after the timing, to bring a result that is elsewhere into an output.
   template <class Body>
   void time(Body body, std::size_t repeats = 1, std::function<void()> then = {}) {
     measure({[&](std::size_t calls) { repeat(calls, body); }, {}, repeats, std::move(then)});
+  }
+  /// Times `body`, which spoils its own input. `reset` comes before each call, and is not timed.
+  void time_afresh(std::function<void()> reset, const std::function<void()>& body) {
+    measure({.run = [&](std::size_t calls) { repeat(calls, body); }, .reset = std::move(reset)});
   }
   /// Times `body(thread)` on all of the CPU's threads, each repeating it at its own pace.
   template <class Body>
@@ -123,6 +133,15 @@ class State {
   }
   /// For a check of the benchmark's own.
   virtual void verify(bool right, const std::string& otherwise) = 0;
+  /// The same, with the values that differ. Several threads may call it.
+  virtual void fail(const Mismatch& mismatch) = 0;
+  /// Calls `look(elements, index of the first)` on each piece, perhaps from several threads.
+  template <class T, class Look>
+  void inspect(const Array<T>& array, Look look) {
+    scan(array.buffer(), sizeof(T), [&](void* data, std::size_t first, std::size_t count) {
+      look(std::span(static_cast<const T*>(data), count), first);
+    });
+  }
   template <class T>
   std::vector<T> read(const Array<T>& array) {
     std::vector<T> values(array.size());
@@ -136,6 +155,7 @@ class State {
     std::vector<Step> phases{};
     std::size_t repeats = 1;
     std::function<void()> then{};
+    std::function<void()> reset{};
   };
 
  protected:
@@ -149,7 +169,6 @@ class State {
   virtual void fill(Buffer& buffer, std::size_t element_bytes, const Visit& write) = 0;
   virtual void scan(const Buffer& buffer, std::size_t element_bytes, const Visit& read) = 0;
   virtual void measure(const Timed& timed) = 0;
-  virtual void fail(const Mismatch& mismatch) = 0;
 
  private:
   template <class Body>

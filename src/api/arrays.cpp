@@ -12,6 +12,19 @@ namespace {
 
 constexpr std::size_t piece_bytes = 4 << 20;
 
+void write_in_c_order(std::ostream& file, const Arrays::Entry& entry, const char* first,
+                      std::size_t axis, std::atomic<std::uint64_t>& beats) {
+  const std::size_t bytes = entry.element.bytes;
+  if (axis == entry.shape.sides.size()) {
+    file.write(first, static_cast<std::streamsize>(bytes));
+    return;
+  }
+  for (std::size_t i = 0; i < entry.shape.sides[axis]; ++i) {
+    write_in_c_order(file, entry, first + i * entry.shape.strides[axis] * bytes, axis + 1, beats);
+    if (i % 4096 == 0) ++beats;
+  }
+}
+
 }  // namespace
 
 void Arrays::require(double bytes) const {
@@ -24,6 +37,8 @@ void Arrays::require(double bytes) const {
 Buffer& Arrays::add(Entry entry) {
   auto bytes = static_cast<double>(entry.element.bytes);
   for (const std::size_t side : entry.shape.sides) bytes *= static_cast<double>(side);
+  if (entry.shape.stored > 0)
+    bytes = static_cast<double>(entry.element.bytes) * static_cast<double>(entry.shape.stored);
   require(m_bytes += bytes);
   entry.buffer =
       m_bench.device.queue().allocate(static_cast<std::size_t>(bytes), Placement::device);
@@ -89,11 +104,19 @@ void Arrays::poison(Buffer& buffer) {
 void Arrays::save(const Entry& entry, const std::filesystem::path& path) {
   std::ofstream file(path, std::ios::binary);
   file << npy_header(entry.shape, entry.element);
-  staged(*entry.buffer, 1, [&](void* data, std::size_t offset, std::size_t bytes) {
-    m_bench.device.queue().download(data, *entry.buffer, offset, bytes);
-    m_bench.device.queue().finish();
-    file.write(static_cast<const char*>(data), static_cast<std::streamsize>(bytes));
-  });
+  Queue& queue = m_bench.device.queue();
+  if (entry.shape.stored == 0) {
+    staged(*entry.buffer, 1, [&](void* data, std::size_t offset, std::size_t bytes) {
+      queue.download(data, *entry.buffer, offset, bytes);
+      queue.finish();
+      file.write(static_cast<const char*>(data), static_cast<std::streamsize>(bytes));
+    });
+  } else {
+    std::vector<char> stored(entry.buffer->bytes());
+    queue.download(stored.data(), *entry.buffer, 0, stored.size());
+    queue.finish();
+    write_in_c_order(file, entry, stored.data(), 0, m_bench.beats);
+  }
   if (!file.flush()) throw Untestable(fmt::format("cannot write {}", path.string()));
 }
 

@@ -13,6 +13,17 @@ Type type_for_damage(Element element) {
   return bytes == 8 ? Type::f64 : (bytes == 4 ? Type::f32 : (bytes == 2 ? Type::f16 : Type::fp8));
 }
 
+double cost_of_reading_the_clock() {
+  constexpr int readings = 100;
+  double least = 1;
+  for (int round = 0; round < 10; ++round) {
+    const double began = now();
+    for (int i = 1; i < readings; ++i) keep(now());
+    least = std::min(least, (now() - began) / readings);
+  }
+  return least;
+}
+
 // Passes over four times as much memory as the caches hold.
 void evict_caches(Bench& bench) {
   const std::size_t bytes = 4 * std::max<std::size_t>(bench.info.cache_bytes, 8 << 20);
@@ -51,6 +62,7 @@ class Trial::Visitor final : public State {
   [[nodiscard]] bool was_given(const Axis& axis) const override {
     return std::count(m_bench.given_axes.begin(), m_bench.given_axes.end(), axis.name) > 0;
   }
+  [[nodiscard]] const Params& params() const override { return m_result.params; }
   [[nodiscard]] const DeviceInfo& device() const override { return m_bench.info; }
   [[nodiscard]] std::uint64_t seed() const override { return m_bench.seed; }
   Queue& queue() override { return m_bench.device.queue(); }
@@ -64,6 +76,7 @@ class Trial::Visitor final : public State {
   void work(const Work& each_iteration) override { m_trial.m_work = each_iteration; }
   void count(const std::string& name, double number) override { m_result.counters[name] = number; }
   void note(const std::string& text) override { m_result.notes.push_back(text); }
+  void detail(const std::string& name, const std::string& text) override { m_result.details[name] = text; }
   [[nodiscard]] std::uint64_t iterations() const override { return m_calls; }
   void verify(bool right, const std::string& otherwise) override {
     // A check that comes before the timing says nothing of the timed work.
@@ -116,7 +129,7 @@ class Trial::Visitor final : public State {
     m_trial.m_drill.arm(0);
     m_sampling = true;
     const auto sample = [&](std::size_t calls) {
-      if (m_trial.m_cold) evict_caches(m_bench);
+      if (m_trial.m_cold && !timed.reset) evict_caches(m_bench);
       return run_batch(timed, calls);
     };
     m_trial.m_sampler.visit(sample, setup_seconds, m_bench.stopping);
@@ -128,6 +141,23 @@ class Trial::Visitor final : public State {
   }
 
   Timing run_batch(const Timed& timed, std::size_t calls) {
+    if (!timed.reset) return run_calls(timed, calls);
+    // Each call is timed alone, so the cost of reading the clock has to come off.
+    static const double reading = cost_of_reading_the_clock();
+    Timing sum{.waits = static_cast<double>(calls)};
+    for (std::size_t call = 0; call < calls; ++call) {
+      timed.reset();
+      queue().finish();
+      if (m_trial.m_cold && m_sampling) evict_caches(m_bench);
+      const Timing one = run_calls(timed, 1);
+      sum.host += one.host - std::min(reading, one.host / 2);
+      sum.device += one.device;
+    }
+    if (device().is_cpu()) sum.device = sum.host;
+    return sum;
+  }
+
+  Timing run_calls(const Timed& timed, std::size_t calls) {
     Timing timing{0, 0, std::vector<double>(timed.phases.size())};
     const bool has_clock = timed.run && !device().is_cpu();
     Queue& on = queue();

@@ -39,19 +39,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
                                fmt::join(nearest, ", ")));
 }
 
-std::optional<std::int64_t> parse_size(std::string_view typed) {
-  const std::string text = lower(trim(typed));
-  const std::size_t digits = std::min(text.find_first_not_of("-0123456789"), text.size());
-  const std::map<std::string, int> shifts{{"", 0},     {"ki", 10}, {"kib", 10}, {"mi", 20},
-                                          {"mib", 20}, {"gi", 30}, {"gib", 30}};
-  const auto shift = shifts.find(text.substr(digits));
-  auto number = parse_number<std::int64_t>(text.substr(0, digits));
-  if (!number || shift == shifts.end() ||
-      __builtin_mul_overflow(*number, std::int64_t{1} << shift->second, &*number))
-    return std::nullopt;
-  return number;
-}
-
 // One `-a` option: an axis and its values.
 std::pair<std::string, std::vector<Value>> parse_sweep(const std::string& text) {
   const auto bad = [&](std::string_view why) {
@@ -72,7 +59,7 @@ std::pair<std::string, std::vector<Value>> parse_sweep(const std::string& text) 
     const auto parts = split(item, ':');
     if (parts.size() == 1) {
       const auto number = parse_size(item);
-      values.push_back(number ? Value(*number) : Value(lower(trim(item))));
+      values.push_back(number ? Value(*number) : Value(std::string(trim(item))));
       continue;
     }
     const auto first = parse_size(parts[0]);
@@ -98,10 +85,10 @@ std::pair<std::string, std::vector<Value>> parse_sweep(const std::string& text) 
 
 // The value as the axis holds it, if it is one of the axis's.
 std::optional<Value> accepted(const Axis& axis, const Value& value) {
+  if (axis.is_text) return to_text(value);
   if (!axis.choices.empty()) {
-    const bool known =
-        std::find(axis.choices.begin(), axis.choices.end(), to_text(value)) != axis.choices.end();
-    return known ? std::optional<Value>(to_text(value)) : std::nullopt;
+    const auto known = std::find(axis.choices.begin(), axis.choices.end(), lower(to_text(value)));
+    return known != axis.choices.end() ? std::optional<Value>(*known) : std::nullopt;
   }
   const auto* number = std::get_if<std::int64_t>(&value);
   return number != nullptr && *number >= axis.least && *number <= axis.most ? std::optional(value)
@@ -147,6 +134,24 @@ void multiply_out(std::vector<Case>& cases, const Axis& axis, const std::vector<
   cases = std::move(product);
 }
 
+// Each has values for all of the benchmark's axes.
+std::vector<Sweep> sweeps_of(const Benchmark& benchmark, const Sweep& given, bool light) {
+  std::vector<Sweep> sweeps =
+      light && !benchmark.light_sweeps.empty() ? benchmark.light_sweeps : benchmark.sweeps;
+  const auto all_set = [&](const auto& axis) {
+    return std::all_of(sweeps.begin(), sweeps.end(),
+                       [&](const Sweep& sweep) { return sweep.contains(axis.first); });
+  };
+  if (sweeps.empty() || std::any_of(given.begin(), given.end(), all_set)) sweeps = {{}};
+  for (Sweep& sweep : sweeps) {
+    for (const Axis& axis : benchmark.axes) {
+      sweep.emplace(axis.name, light && !axis.light.empty() ? axis.light : axis.defaults);
+      if (given.contains(axis.name)) sweep[axis.name] = given.at(axis.name);
+    }
+  }
+  return sweeps;
+}
+
 }  // namespace
 
 std::vector<std::string> given_axes(const CaseRequest& request) {
@@ -182,35 +187,41 @@ std::vector<const Benchmark*> select_benchmarks(const Suite& suite,
 
 std::vector<Case> expand_cases(const Suite& suite, const CaseRequest& request) {
   const auto benchmarks = select_benchmarks(suite, request.names);
-  std::map<std::string, std::vector<Value>> given;
-  std::set<std::pair<std::string, Value>> seen;
+  Sweep given;
   for (const std::string& text : request.axes) {
     const auto [name, values] = parse_sweep(text);
     validate(name, values, benchmarks);
-    for (const Value& value : values) {
-      if (seen.emplace(name, value).second) given[name].push_back(value);
-    }
+    given[name].insert(given[name].end(), values.begin(), values.end());
   }
-  const auto values_of = [&](const Axis& axis) -> const std::vector<Value>& {
-    if (given.contains(axis.name)) return given.at(axis.name);
-    return request.light && !axis.light.empty() ? axis.light : axis.defaults;
-  };
+  std::vector<std::pair<const Benchmark*, Sweep>> sweeps;
   double total = 0;
   for (const Benchmark* benchmark : benchmarks) {
-    double product = 1;
-    for (const Axis& axis : benchmark->axes) product *= static_cast<double>(values_of(axis).size());
-    total += product;
+    for (const Sweep& sweep : sweeps_of(*benchmark, given, request.light)) {
+      double product = 1;
+      for (const Axis& axis : benchmark->axes)
+        product *= static_cast<double>(sweep.at(axis.name).size());
+      total += product;
+      sweeps.emplace_back(benchmark, sweep);
+    }
   }
   if (total > most_cases)
     throw UsageError(fmt::format("the axes multiply out to {:.0f} cases, and the limit is {}",
                                  total, most_cases));
 
   std::vector<Case> all;
-  for (const Benchmark* benchmark : benchmarks) {
+  std::set<std::pair<std::string, Params>> seen;
+  for (const auto& [benchmark, sweep] : sweeps) {
     std::vector<Case> cases{{benchmark->name, {}}};
-    for (const Axis& axis : benchmark->axes) multiply_out(cases, axis, values_of(axis));
-    all.insert(all.end(), cases.begin(), cases.end());
+    for (const Axis& axis : benchmark->axes) multiply_out(cases, axis, sweep.at(axis.name));
+    for (Case& one : cases) {
+      if (!seen.emplace(one.name, one.params).second) continue;
+      if (one.refusal.empty() && benchmark->refusal) one.refusal = benchmark->refusal(one.params);
+      all.push_back(std::move(one));
+    }
   }
+  const auto is_refused = [](const Case& one) { return !one.refusal.empty(); };
+  if (!all.empty() && std::all_of(all.begin(), all.end(), is_refused))
+    throw UsageError(all[0].refusal);
   return all;
 }
 

@@ -93,6 +93,7 @@ void Sampler::visit(const Batch& batch, double setup_seconds,
     grow(2 * sample.host);
     sample.host /= calls;
     sample.device /= calls;
+    sample.waits /= calls;
     for (double& phase : sample.phases) phase /= calls;
   } while (wants_more() && !stopping());
   m_visit_ends.push_back(m_samples.size());
@@ -111,9 +112,9 @@ void Sampler::describe(Result& result, const std::vector<std::string>& phases,
                        std::size_t repeats) const {
   const double on_host = median(parts_of(m_samples, &Timing::host));
   const double on_device = median(parts_of(m_samples, &Timing::device));
-  // The host's time has one wait for the device in it. Far more than that is work which the
+  // The host's time has the waits for the device in it. Far more than that is work which the
   // device's clock did not see, on another queue perhaps.
-  const double wait = 2e-4 / static_cast<double>(m_calls);
+  const double wait = median(parts_of(m_samples, &Timing::waits)) * 2e-4;
   const bool agrees =
       on_device > 0 && on_device < 1.1 * on_host && on_device > 0.5 * on_host - wait;
   if (!agrees)

@@ -21,6 +21,7 @@ struct Timing {
   double host = 0;
   double device = 0;
   std::vector<double> phases{};
+  double waits = 1;  ///< How often the host waited for the device.
 };
 
 /// Decides how often one case is timed, in how large batches and over how many visits.

@@ -16,7 +16,7 @@ namespace kiln {
 
 inline constexpr int record_format = 1;
 
-using Params = std::map<std::string, Value>;
+
 using Numbers = std::map<std::string, double>;
 
 struct Unavailable {
@@ -98,6 +98,7 @@ struct Result {
   Rates rates;
   std::string roof;
   std::map<std::string, std::string> arrays;
+  std::map<std::string, std::string> details;
   Numbers phases;
   Numbers counters;
   std::vector<double> cpu_work;  ///< Checked work of each of the device's `cpus`.

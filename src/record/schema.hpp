@@ -138,6 +138,7 @@ void fields(Io& io, Result& result) {
   io("round_medians", result.round_medians);
   io("roof", result.roof);
   io("arrays", result.arrays);
+  io("details", result.details);
   io("phases", result.phases);
   io("counters", result.counters);
   io("cpu_work", result.cpu_work);

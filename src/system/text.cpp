@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <map>
 
 namespace kiln {
 
@@ -30,6 +31,19 @@ std::string lower(std::string_view text) {
   std::string result(text);
   for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return result;
+}
+
+std::optional<std::int64_t> parse_size(std::string_view typed) {
+  const std::string text = lower(trim(typed));
+  const std::size_t digits = std::min(text.find_first_not_of("-0123456789"), text.size());
+  static const std::map<std::string, int> shifts{{"", 0},     {"ki", 10}, {"kib", 10}, {"mi", 20},
+                                                 {"mib", 20}, {"gi", 30}, {"gib", 30}};
+  const auto shift = shifts.find(text.substr(digits));
+  auto number = parse_number<std::int64_t>(text.substr(0, digits));
+  if (!number || shift == shifts.end() ||
+      __builtin_mul_overflow(*number, std::int64_t{1} << shift->second, &*number))
+    return std::nullopt;
+  return number;
 }
 
 std::string with_prefix(double value, std::string_view unit) {

@@ -23,6 +23,9 @@ std::optional<T> parse_number(std::string_view text) {
   return value;
 }
 
+/// A whole number, with or without Ki, Mi or Gi.
+std::optional<std::int64_t> parse_size(std::string_view typed);
+
 /// Three digits and a decimal prefix: `1.50 GB`, `250 µs`.
 std::string with_prefix(double value, std::string_view unit);
 

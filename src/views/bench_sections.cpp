@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -56,7 +57,9 @@ std::map<Params, std::vector<double>> rivals_of(const Results& results) {
 
 Section section_of(const std::string& name, Results results) {
   std::set<std::string> named;
+  std::set<std::string> details;
   for (const Result* result : results) {
+    for (const auto& detail : result->details) details.insert(detail.first);
     for (const auto& param : result->params) named.insert(param.first);
   }
   // Names before sizes, so that a sweep over a size reads downward, with its rivals side by side.
@@ -72,17 +75,24 @@ Section section_of(const std::string& name, Results results) {
                    [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
   std::stable_sort(results.begin(), results.end(), [&](const Result* a, const Result* b) {
     for (const std::string& axis : axes) {
-      if (value_of(a, axis) != value_of(b, axis)) return value_of(a, axis) < value_of(b, axis);
+      const Value left = value_of(a, axis);
+      const Value right = value_of(b, axis);
+      if (left == right) continue;
+      // 65536x4 comes before 65536x16.
+      return left.index() + right.index() == 0 ? left < right : strverscmp(to_text(left).c_str(), to_text(right).c_str()) < 0;
     }
     return false;
   });
 
-  Section section{name, {{axes}, std::vector<bool>(axes.size(), true)}};
+  Section section{name, {{axes}, std::vector<bool>(axes.size() + details.size(), true)}};
   auto& rows = section.table.rows;
-  rows[0].insert(rows[0].end(), {"device", "median", "±", "vs best", "GFLOP/s", "GB/s", "G items/s",
+  rows[0].insert(rows[0].end(), details.begin(), details.end());
+  rows[0].insert(rows[0].end(), {"device", "mean", "median", "min", "max", "stdev", "±", "vs best", "GFLOP/s", "GB/s", "G items/s",
                                  "of roof", "status", "notes"});
-  section.table.right_aligned.insert(section.table.right_aligned.end(),
-                                     {false, true, true, true, true, true, true, true});
+  section.table.right_aligned.push_back(false);
+  section.table.right_aligned.resize(rows[0].size() - 2, true);
+  // Readers of libnd4j's tables expect all five times.
+  const bool has_all_times = name.starts_with("tensor.");
   const auto rivals = rivals_of(results);
   std::map<std::string, Results> skipped;
   for (const Result* result : results) {
@@ -92,6 +102,13 @@ Section section_of(const std::string& name, Results results) {
     }
     auto& row = rows.emplace_back();
     for (const std::string& axis : axes) row.push_back(to_text(value_of(result, axis)));
+    for (const std::string& detail : details)
+      row.push_back(result->details.contains(detail) ? result->details.at(detail) : "");
+    row.push_back(result->device);
+    for (const auto time : {&Summary::mean, &Summary::median, &Summary::min, &Summary::max, &Summary::stdev}) {
+      const bool is_shown = result->seconds && (has_all_times || time == &Summary::median);
+      row.push_back(is_shown ? with_prefix((*result->seconds).*time, "s") : "");
+    }
     std::string ratio;
     if (result->seconds) {
       const auto& times = rivals.at(without(result->params, {"impl"}));
@@ -101,8 +118,7 @@ Section section_of(const std::string& name, Results results) {
     const auto share = result->counter("roof_share");
     row.insert(
         row.end(),
-        {result->device, result->seconds ? with_prefix(result->seconds->median, "s") : "",
-         spread_cell(*result), ratio, rate_cell(result->rates.flops_per_second),
+        {has_all_times ? "" : spread_cell(*result), ratio, rate_cell(result->rates.flops_per_second),
          rate_cell(result->rates.bytes_per_second), rate_cell(result->rates.items_per_second),
          share ? fmt::format("{:.0f}% {}", 100 * *share, result->roof) : "", status_text(*result),
          notes_cell(*result)});

@@ -12,6 +12,12 @@ std::string list_of(const std::vector<Value>& values) {
   return fmt::to_string(fmt::join(words, ","));
 }
 
+std::string line_of(const char* suite, const Sweep& sweep) {
+  std::string line = fmt::format("  {} runs:", suite);
+  for (const auto& [axis, values] : sweep) line += fmt::format(" {}={}", axis, list_of(values));
+  return printable(line) + '\n';
+}
+
 }  // namespace
 
 std::string benchmarks_view(const std::vector<const Benchmark*>& benchmarks) {
@@ -28,6 +34,8 @@ std::string benchmarks_view(const std::vector<const Benchmark*>& benchmarks) {
       if (!axis.light.empty()) line += fmt::format("  (light: {})", list_of(axis.light));
       text += printable(line) + '\n';
     }
+    for (const Sweep& sweep : benchmark->sweeps) text += line_of("full", sweep);
+    for (const Sweep& sweep : benchmark->light_sweeps) text += line_of("light", sweep);
   }
   return text;
 }

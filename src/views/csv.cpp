@@ -22,11 +22,13 @@ std::string cell(std::optional<double> number) { return number ? fmt::format("{}
 
 std::string csv_view(std::span<const Record> records) {
   std::set<std::string> axes;
+  std::set<std::string> details;
   std::set<std::string> phases;
   std::set<std::string> counters;
   for (const Record& record : records) {
     for (const Result& result : record.results) {
       for (const auto& param : result.params) axes.insert(param.first);
+      for (const auto& detail : result.details) details.insert(detail.first);
       for (const auto& phase : result.phases) phases.insert(phase.first);
       for (const auto& counter : result.counters) counters.insert(counter.first);
     }
@@ -59,6 +61,7 @@ std::string csv_view(std::span<const Record> records) {
   header.insert(header.end(), fixed.begin(), fixed.end());
   for (const std::string& phase : phases) add_column(phase + "_seconds", "phase_");
   for (const std::string& counter : counters) add_column(counter, "counter_");
+  for (const std::string& detail : details) add_column(detail, "detail_");
 
   std::string text = fmt::format("{}\n", fmt::join(header, ","));
   for (const Record& record : records) {
@@ -82,6 +85,8 @@ std::string csv_view(std::span<const Record> records) {
       for (const std::string& phase : phases)
         row.push_back(result.phases.contains(phase) ? cell(result.phases.at(phase)) : "");
       for (const std::string& counter : counters) row.push_back(cell(result.counter(counter)));
+      for (const std::string& detail : details)
+        row.push_back(result.details.contains(detail) ? cell(result.details.at(detail)) : "");
       text += fmt::format("{}\n", fmt::join(row, ","));
     }
   }

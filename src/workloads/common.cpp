@@ -10,8 +10,9 @@
 namespace kiln {
 
 Suite built_in_benchmarks() {
-  Suite suite = limit_benchmarks();
-  for (Benchmark& benchmark : blas_benchmarks()) suite.push_back(std::move(benchmark));
+  Suite suite;
+  for (const Suite& family : {limit_benchmarks(), blas_benchmarks(), tensor_benchmarks()})
+    suite.insert(suite.end(), family.begin(), family.end());
   return suite;
 }
 

@@ -9,6 +9,7 @@ KILN_FUNCTION Vector splat(REAL value) { return (Vector)(value); }
 
 #else
 
+typedef unsigned short ushort;
 struct alignas(LANES * sizeof(REAL)) Vector {
   REAL lanes[LANES];
 };

@@ -91,7 +91,9 @@ std::string Compiler::compile(const std::string& text, int architecture, bool pt
   };
   const std::string target_option =
       fmt::format("--gpu-architecture={}_{}", ptx ? "compute" : "sm", target);
-  const std::vector options{target_option.c_str(), "--std=c++17", "--disable-warnings"};
+  std::vector options{target_option.c_str(), "--std=c++17", "--disable-warnings"};
+  // CUDA has no pragma for it.
+  if (text.find("#define KILN_NO_FUSING ") != std::string::npos) options.push_back("--fmad=false");
   if (nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) !=
       NVRTC_SUCCESS) {
     throw Untestable(fmt::format("the kernel does not compile: {:.2000}",

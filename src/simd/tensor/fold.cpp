@@ -1,0 +1,183 @@
+#include "simd/tensor/fold.hpp"
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/tensor/fold.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd/tensor/math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace kiln::tensor::HWY_NAMESPACE {
+
+#include "simd/tensor/formulas-inl.hpp"
+
+constexpr std::size_t argmax = operation_index(Kind::reduction, "argmax");
+
+// All lanes combined, in every lane.
+template <std::size_t which, class T>
+HWY_INLINE Lanes<T> across(Lanes<T> all) {
+  const Tag<T> d;
+  KILN_UNROLL
+  for (std::size_t reach = lanes_of<T> / 2; reach > 0; reach /= 2) {
+    const auto others = hn::Xor(hn::Iota(BitTag<T>(), 0), hn::Set(BitTag<T>(), static_cast<hn::TFromD<BitTag<T>>>(reach)));
+    all = formula<which>(all, Lanes<T>(hn::TableLookupLanes(all.v, hn::IndicesFromVec(d, others))));
+  }
+  return all;
+}
+
+// In every lane. There is at least a vector of inputs.
+template <std::size_t which, class S, class N = Lanes<Real<S>>>
+HWY_INLINE N of_row(const S* x, std::size_t count) {
+  constexpr std::size_t lanes = lanes_of<Real<S>>;
+  N all = load(x);
+  std::size_t i = lanes;
+  if (count >= 4 * lanes) {
+    N parts[4] = {all, load(x + lanes), load(x + 2 * lanes), load(x + 3 * lanes)};
+    for (i = 4 * lanes; i + 4 * lanes <= count; i += 4 * lanes) {
+      KILN_UNROLL
+      for (std::size_t j = 0; j < 4; ++j) parts[j] = formula<which>(parts[j], load(x + i + j * lanes));
+    }
+    all = formula<which>(formula<which>(parts[0], parts[1]), formula<which>(parts[2], parts[3]));
+  }
+  for (; i + lanes <= count; i += lanes) all = formula<which>(all, load(x + i));
+  if (i < count)
+    all = choose({hn::FirstN(Tag<Real<S>>(), count - i)}, formula<which>(all, load(x + i)), all);
+  return across<which>(all);
+}
+
+template <class S>
+HWY_INLINE std::int64_t place_in_row(const S* x, const Fold& fold, Lanes<Real<S>> wanted) {
+  const Tag<Real<S>> d;
+  std::int64_t first = INT64_MAX;
+  for (std::size_t i = 0; i < fold.inputs; i += hn::Lanes(d)) {
+    const auto each = load(x + i);
+    std::uint64_t found = 0;
+    hn::StoreMaskBits(d, (each == wanted || isnan(each)).m, reinterpret_cast<std::uint8_t*>(&found));
+    for (; found != 0; found &= found - 1) {
+      const std::size_t at = i + static_cast<std::size_t>(std::countr_zero(found));
+      if (at < fold.inputs) first = std::min(first, fold.order[at].counted);
+    }
+  }
+  return fold.first_place + first;
+}
+
+template <class S, std::size_t which, class T = Real<S>>
+void rows(const Fold& given) {
+  const Fold fold = given;
+  auto* values = static_cast<T*>(fold.values);
+  const auto* x = static_cast<const S*>(fold.x);
+  for (std::size_t i = 0; i < fold.outputs; ++i, x += fold.stride) {
+    const Lanes<T> row = of_row<which>(x, fold.inputs);
+    const T value = hn::GetLane(row.v);
+    if constexpr (which != argmax) {
+      values[i] = fold.is_first ? value : hn::GetLane(formula<which>(Lanes<T>(values[i]), row).v);
+    } else if (fold.is_first) {
+      values[i] = value;
+      fold.places[i] = place_in_row(x, fold, row);
+    } else if (!(value < values[i])) {
+      offer(value, place_in_row(x, fold, row), values[i], fold.places[i]);
+    }
+  }
+}
+
+template <std::size_t which, class S>
+HWY_INLINE Lanes<Real<S>> of_column(const S* x, std::size_t count, std::size_t stride) {
+  auto all = load(x);
+  for (std::size_t row = 1; row < count; ++row) all = formula<which>(all, load(x + row * stride));
+  return all;
+}
+
+template <class S, class T = Real<S>>
+HWY_INLINE void place_in_columns(const Fold& fold) {
+  auto* values = static_cast<T*>(fold.values);
+  for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
+    const S* x = static_cast<const S*>(fold.x) + i;
+    const Lanes<T> best = of_column<argmax>(x, fold.inputs, fold.stride);
+    if (!fold.is_first && everywhere(best < load(values + i))) continue;
+    Lanes<T> rank(0.0);
+    for (std::size_t k = fold.inputs; k-- > 0;) {
+      const auto each = load(x + fold.order[k].in_tile * fold.stride);
+      rank = choose(each == best || isnan(each), Lanes<T>(static_cast<int>(k)), rank);
+    }
+    T bests[lanes_of<T>];
+    hn::TFromD<BitTag<T>> ranks[lanes_of<T>];
+    store(best, fold.is_first ? values + i : bests);
+    hn::StoreU(hn::ConvertTo(BitTag<T>(), rank.v), BitTag<T>(), ranks);
+    for (std::size_t j = 0; j < std::min(lanes_of<T>, fold.outputs - i); ++j) {
+      const std::int64_t place = fold.first_place + fold.order[ranks[j]].counted;
+      if (fold.is_first) {
+        fold.places[i + j] = place;
+      } else {
+        offer(bests[j], place, values[i + j], fold.places[i + j]);
+      }
+    }
+  }
+}
+
+template <class S, std::size_t which, class T = Real<S>>
+void columns(const Fold& given) {
+  const Fold fold = given;
+  if constexpr (which == argmax) return place_in_columns<S>(fold);
+  // So few rows at a time that prefetchers follow them all.
+  constexpr std::size_t band = 8;
+  auto* values = static_cast<T*>(fold.values);
+  for (std::size_t row = 0; row < fold.inputs; row += band) {
+    const S* x = static_cast<const S*>(fold.x) + row * fold.stride;
+    const std::size_t count = std::min(band, fold.inputs - row);
+    for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
+      const Lanes<T> some = of_column<which>(x + i, count, fold.stride);
+      store(fold.is_first && row == 0 ? some : formula<which>(load(values + i), some), values + i);
+    }
+  }
+}
+
+template <class S, class T = Real<S>>
+void finish(void* z, const void* values, std::size_t count, double divisor) {
+  for (std::size_t i = 0; i < count; i += lanes_of<T>) {
+    Lanes<T> some = load(static_cast<const T*>(values) + i);
+    if (divisor != 1) some = some / Lanes<T>(divisor);
+    if (i + lanes_of<T> <= count) {
+      store(some, static_cast<S*>(z) + i);
+    } else {
+      store_first(narrowed<S>(some), WordTag<S>(), static_cast<Word<S>*>(z) + i, count - i);
+    }
+  }
+}
+
+template <class S, std::size_t which>
+constexpr FoldLoops loops_for() {
+  if constexpr (operations[which].kind == Kind::reduction)
+    return {rows<S, which>, columns<S, which>, finish<S>};
+  return {};
+}
+
+template <class S, std::size_t... which>
+FoldLoops pick(std::size_t operation, std::index_sequence<which...> /*all*/) {
+  return std::array{loops_for<S, which>()...}.at(operation);
+}
+
+FoldLoops loops_of(std::size_t operation, Type type) {
+  const auto all = std::make_index_sequence<operations.size()>();
+  if (type == Type::f16) return pick<Half>(operation, all);
+  return type == Type::f32 ? pick<float>(operation, all) : pick<double>(operation, all);
+}
+
+}  // namespace kiln::tensor::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kiln::tensor {
+
+HWY_EXPORT(loops_of);
+
+FoldLoops fold_loops(std::size_t operation, Type type) {
+  return HWY_DYNAMIC_DISPATCH(loops_of)(operation, type);
+}
+
+}  // namespace kiln::tensor
+#endif

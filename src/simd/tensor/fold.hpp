@@ -1,0 +1,48 @@
+// Reductions of a tile, whose inputs to one output lie in a row or in a column.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "kiln/type.hpp"
+
+namespace kiln::tensor {
+
+/// Where an input is among those of its output: in the tile, and as argmax counts.
+struct Place {
+  std::size_t in_tile;
+  std::int64_t counted;
+};
+
+struct Fold {
+  void* values;          ///< So far, for each output, in the computing type. It has `slack`.
+  std::int64_t* places;  ///< Of those values, for argmax.
+  const void* x;
+  std::size_t outputs;
+  std::size_t inputs;  ///< To each output.
+  std::size_t stride;  ///< From one row to the next.
+  bool is_first;       ///< There are no values so far.
+  std::int64_t first_place;
+  const Place* order;  ///< Of each input: as they lie in a row, or as they count in a column.
+};
+
+struct FoldLoops {
+  void (*rows)(const Fold&);  ///< Of at least `slack` inputs.
+  void (*columns)(const Fold&);
+  /// Divides values, and stores them in the stored type.
+  void (*finish)(void* z, const void* values, std::size_t count, double divisor);
+};
+
+FoldLoops fold_loops(std::size_t operation, Type type);
+
+/// Keeps what argmax prefers: NaN, then the larger, then the earlier.
+template <class T>
+void offer(T value, std::int64_t place, T& best, std::int64_t& best_place) {
+  const bool ties = value == best || (std::isnan(value) && std::isnan(best));
+  if (ties ? place > best_place : !(value > best || std::isnan(value))) return;
+  best = value;
+  best_place = place;
+}
+
+}  // namespace kiln::tensor

@@ -1,0 +1,107 @@
+#include "workloads/tensor/gather.hpp"
+
+#include <algorithm>
+
+namespace kiln::tensor {
+namespace {
+
+// Moves the dimension that lengthens the operand's run from `rest` to `run`.
+bool lengthen(Dims& run, Dims& rest, Operand operand) {
+  const auto next = std::find_if(rest.begin(), rest.end(), [&](const Dim& dim) {
+    return dim.strides[operand] == volume(run);
+  });
+  if (next == rest.end()) return false;
+  run.push_back(*next);
+  rest.erase(next);
+  return true;
+}
+
+// The fewest windows that hold all of the offsets.
+std::vector<std::size_t> starts_of(Offsets offsets, std::size_t lanes) {
+  std::vector<std::size_t> starts(offsets.begin(), offsets.end());
+  std::sort(starts.begin(), starts.end());
+  std::size_t count = 1;
+  for (const std::size_t offset : starts) {
+    if (offset >= starts[count - 1] + lanes) starts[count++] = offset;
+  }
+  starts.resize(count);
+  return starts;
+}
+
+}  // namespace
+
+Gather::Gather(const Dims& tile, std::size_t element_bytes)
+    : m_bytes(element_bytes), m_movers(movers(element_bytes)) {
+  Dims rest = tile;
+  for (Dim& dim : rest) dim.strides[of_y] = 0;
+  rest = in_order_of(rest, of_z);
+  if (!plan_squares(rest)) plan_run(rest);
+  m_outer_from = offsets_of(rest, of_x);
+  m_outer_to = offsets_of(rest, of_z);
+}
+
+bool Gather::plan_squares(Dims& rest) {
+  Dims left = rest;
+  Dims rows;
+  Dims columns;
+  while (volume(rows) <= volume(columns)
+             ? lengthen(rows, left, of_z) || lengthen(columns, left, of_x)
+             : lengthen(columns, left, of_x) || lengthen(rows, left, of_z)) {
+  }
+  // A square that is mostly empty costs more than windows do.
+  const std::size_t lanes = m_movers.lanes;
+  const std::size_t filled = std::min(volume(rows), lanes) * std::min(volume(columns), lanes);
+  if (std::min(volume(rows), volume(columns)) < 2 || 3 * filled < lanes * lanes) return false;
+  m_rows = offsets_of(rows, of_x);
+  m_columns = offsets_of(columns, of_z);
+  rest = left;
+  return true;
+}
+
+void Gather::plan_run(Dims& rest) {
+  Dims run;
+  while (lengthen(run, rest, of_z)) {
+  }
+  m_rows = offsets_of(run, of_x);
+
+  const std::size_t lanes = m_movers.lanes;
+  const auto vector_at = [&](std::size_t first) {
+    return Offsets(m_rows).subspan(first, std::min(lanes, m_rows.size() - first));
+  };
+  for (std::size_t first = 0; first < m_rows.size(); first += lanes) {
+    m_depth = std::max(m_depth, starts_of(vector_at(first), lanes).size());
+    if (2 * m_depth > lanes) return m_windows.clear();
+  }
+  // A pattern's numbers may have 64 bits, and then the upper half is the sign.
+  const std::size_t words = m_movers.index_bytes / sizeof(std::int32_t);
+  for (std::size_t first = 0; first < m_rows.size(); first += lanes) {
+    const Offsets offsets = vector_at(first);
+    std::vector<std::size_t> starts = starts_of(offsets, lanes);
+    starts.resize(m_depth, starts.back());
+    for (const std::size_t start : starts) {
+      std::vector<std::int32_t> pattern(lanes * words, -1);
+      for (std::size_t lane = 0; lane < offsets.size(); ++lane) {
+        if (offsets[lane] - start >= lanes) continue;
+        pattern[lane * words + words - 1] = 0;
+        pattern[lane * words] = static_cast<std::int32_t>(offsets[lane] - start);
+      }
+      m_windows.push_back({start, m_patterns.insert(pattern).first->data()});
+    }
+  }
+}
+
+void Gather::operator()(std::byte* to, const std::byte* from) const {
+  for (std::size_t i = 0; i < m_outer_to.size(); ++i) {
+    std::byte* there = to + m_outer_to[i] * m_bytes;
+    const std::byte* here = from + m_outer_from[i] * m_bytes;
+    if (!m_columns.empty()) {
+      m_movers.transpose(there, here, m_rows, m_columns);
+    } else if (!m_windows.empty()) {
+      m_movers.shuffle(there, here, m_windows, m_depth);
+    } else {
+      m_movers.gather(there, here, m_rows);
+    }
+  }
+}
+
+}  // namespace kiln::tensor
