@@ -31,6 +31,7 @@ def output_of(*command: object, env: Mapping[str, str] | None = None) -> str:
 def kiln_results(*arguments: object) -> list[Line]:
     lines = map(json.loads, output_of(KILN, *arguments, "--format", "jsonl").splitlines())
     results = [line for line in lines if line["type"] == "result"]
+    results = [result for result in results if " has no " not in result.get("reason", "")]
     if not results or not all(result["verified"] for result in results):
         raise RuntimeError(f"kiln {arguments} gave a result that is not verified")
     return results

@@ -81,7 +81,9 @@ def draw_all(options: argparse.Namespace) -> list[Case]:
             # PyTorch would take minutes over these.
             most = min(options.most, 3e6) if "gamma" in op else options.most
             share = (index + generator.random()) / options.cases
-            cases.append(draw(generator, family, op, options.least * (most / options.least) ** share))
+            cases.append(
+                draw(generator, family, op, options.least * (most / options.least) ** share)
+            )
     return cases
 
 
@@ -141,7 +143,9 @@ def peer_seconds(case: Case, options: argparse.Namespace) -> dict[str, float]:
         same = torch.from_numpy(host)
         if options.device == "cpu":
             return same
-        return torch.empty_strided(same.shape, same.stride(), dtype=same.dtype, device="cuda").copy_(same)
+        return torch.empty_strided(
+            same.shape, same.stride(), dtype=same.dtype, device="cuda"
+        ).copy_(same)
 
     on_gpu = options.device != "cpu"
     times = {}
@@ -201,7 +205,9 @@ def main() -> int:
         print(f"  {case.speedup:.2f}x {case.peer}:", *case.arguments())
     print(f"geometric mean {mean:.2f}x, target {target}x")
     if large:
-        print(f"{len(large)} cases above a million elements {large_mean:.2f}x, target {large_target}x")
+        print(
+            f"{len(large)} cases above a million elements {large_mean:.2f}x, target {large_target}x"
+        )
     print(f"worst case {cases[0].speedup:.2f}x, target {floor}x")
     return 0 if mean >= target and large_mean >= large_target and cases[0].speedup >= floor else 1
 

@@ -21,7 +21,9 @@ def fit(exact: Function, weight: Function, low: float, high: float, terms: int) 
         found = mp.lu_solve(scaled * rows, scaled * wanted)
         errors = [abs(error) for error in rows * found - wanted]
         shares = [share * error / max(errors) for share, error in zip(shares, errors, strict=True)]
-    return f"{{{', '.join(repr(float(c)) for c in found)}}}  // 2^{float(mp.log(max(errors), 2)):.1f}"
+    return (
+        f"{{{', '.join(repr(float(c)) for c in found)}}}  // 2^{float(mp.log(max(errors), 2)):.1f}"
+    )
 
 
 def erf_exponent(x: Any) -> Any:

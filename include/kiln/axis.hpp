@@ -53,7 +53,8 @@ struct Choice : Axis {
 /// An axis of any text, which the benchmark's `refusal` judges.
 struct Text : Axis {
   Text(std::string axis, const std::vector<std::string>& values)
-      : Axis{.name = std::move(axis), .defaults = {values.begin(), values.end()}, .is_text = true} {}
+      : Axis{.name = std::move(axis), .defaults = {values.begin(), values.end()}, .is_text = true} {
+  }
 };
 
 /// Values for some axes, which take the place of their defaults.

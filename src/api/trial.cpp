@@ -76,7 +76,9 @@ class Trial::Visitor final : public State {
   void work(const Work& each_iteration) override { m_trial.m_work = each_iteration; }
   void count(const std::string& name, double number) override { m_result.counters[name] = number; }
   void note(const std::string& text) override { m_result.notes.push_back(text); }
-  void detail(const std::string& name, const std::string& text) override { m_result.details[name] = text; }
+  void detail(const std::string& name, const std::string& text) override {
+    m_result.details[name] = text;
+  }
   [[nodiscard]] std::uint64_t iterations() const override { return m_calls; }
   void verify(bool right, const std::string& otherwise) override {
     // A check that comes before the timing says nothing of the timed work.

@@ -16,7 +16,6 @@ namespace kiln {
 
 inline constexpr int record_format = 1;
 
-
 using Numbers = std::map<std::string, double>;
 
 struct Unavailable {

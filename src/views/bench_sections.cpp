@@ -79,7 +79,9 @@ Section section_of(const std::string& name, Results results) {
       const Value right = value_of(b, axis);
       if (left == right) continue;
       // 65536x4 comes before 65536x16.
-      return left.index() + right.index() == 0 ? left < right : strverscmp(to_text(left).c_str(), to_text(right).c_str()) < 0;
+      return left.index() + right.index() == 0
+                 ? left < right
+                 : strverscmp(to_text(left).c_str(), to_text(right).c_str()) < 0;
     }
     return false;
   });
@@ -87,8 +89,8 @@ Section section_of(const std::string& name, Results results) {
   Section section{name, {{axes}, std::vector<bool>(axes.size() + details.size(), true)}};
   auto& rows = section.table.rows;
   rows[0].insert(rows[0].end(), details.begin(), details.end());
-  rows[0].insert(rows[0].end(), {"device", "mean", "median", "min", "max", "stdev", "±", "vs best", "GFLOP/s", "GB/s", "G items/s",
-                                 "of roof", "status", "notes"});
+  rows[0].insert(rows[0].end(), {"device", "mean", "median", "min", "max", "stdev", "±", "vs best",
+                                 "GFLOP/s", "GB/s", "G items/s", "of roof", "status", "notes"});
   section.table.right_aligned.push_back(false);
   section.table.right_aligned.resize(rows[0].size() - 2, true);
   // Readers of libnd4j's tables expect all five times.
@@ -105,7 +107,8 @@ Section section_of(const std::string& name, Results results) {
     for (const std::string& detail : details)
       row.push_back(result->details.contains(detail) ? result->details.at(detail) : "");
     row.push_back(result->device);
-    for (const auto time : {&Summary::mean, &Summary::median, &Summary::min, &Summary::max, &Summary::stdev}) {
+    for (const auto time :
+         {&Summary::mean, &Summary::median, &Summary::min, &Summary::max, &Summary::stdev}) {
       const bool is_shown = result->seconds && (has_all_times || time == &Summary::median);
       row.push_back(is_shown ? with_prefix((*result->seconds).*time, "s") : "");
     }
@@ -116,12 +119,12 @@ Section section_of(const std::string& name, Results results) {
       if (times.size() > 1 && best > 0) ratio = fmt::format("{:.2f}×", cost_of(*result) / best);
     }
     const auto share = result->counter("roof_share");
-    row.insert(
-        row.end(),
-        {has_all_times ? "" : spread_cell(*result), ratio, rate_cell(result->rates.flops_per_second),
-         rate_cell(result->rates.bytes_per_second), rate_cell(result->rates.items_per_second),
-         share ? fmt::format("{:.0f}% {}", 100 * *share, result->roof) : "", status_text(*result),
-         notes_cell(*result)});
+    row.insert(row.end(), {has_all_times ? "" : spread_cell(*result), ratio,
+                           rate_cell(result->rates.flops_per_second),
+                           rate_cell(result->rates.bytes_per_second),
+                           rate_cell(result->rates.items_per_second),
+                           share ? fmt::format("{:.0f}% {}", 100 * *share, result->roof) : "",
+                           status_text(*result), notes_cell(*result)});
   }
   section.text = offload_advice(results);
   for (const auto& [why, cases] : skipped) {

@@ -8,6 +8,7 @@
 #include "kiln/error.hpp"
 #include "kiln/prelude.h"
 #include "support/rig.hpp"
+#include "support/tensor.hpp"
 #include "system/clock.hpp"
 #include "workloads/blas/device_gemm.hpp"
 
@@ -221,6 +222,13 @@ TEST_P(Conformance, FullMantissaRoundsAreHeldToTheirBound) {
   const Findings found = test::run_trial(*m_device, m_info, trial);
   ASSERT_FALSE(found.mismatches.empty());
   EXPECT_THAT(found.mismatches[0].message, testing::HasSubstr("wrong in a full-mantissa round"));
+}
+
+// Each case is a program of its own to compile.
+TEST_P(Conformance, TensorsOfAnyLayout) { test::check_random_layouts(*m_device, m_info, test::seeds_to_try(120) / 4); }
+
+TEST_P(Conformance, TensorFormulasGiveKnownAndSpecialValues) {
+  test::check_known_values(*m_device, m_info, "f32");
 }
 
 }  // namespace

@@ -27,19 +27,32 @@ class Collector final : public Device, public cpu::HostQueue {
   std::map<std::string, Program> programs;
 };
 
-std::vector<Program> every_program() {
+std::vector<Program> programs_of(const std::vector<CaseRequest>& requests) {
   Collector collector;
   Bench bench{collector, test::make_gpu("cuda:0", "", "")};
   bench.info.types = {Type::f64, Type::f32};
   const Suite suite = built_in_benchmarks();
   Drill none;
-  for (const Case& one :
-       expand_cases(suite, {{}, {"n=100", "bytes=4Ki", "impl=kiln,loop", "copy=no"}})) {
-    Trial(bench, *select_benchmarks(suite, {one.name}).at(0), one.params, {{}, 1, 0}, none).visit();
+  for (const CaseRequest& request : requests) {
+    for (const Case& one : expand_cases(suite, request)) {
+      Trial(bench, *select_benchmarks(suite, {one.name}).at(0), one.params, {{}, 1, 0}, none)
+          .visit();
+    }
   }
-  EXPECT_GE(collector.programs.size(), 12U);
-  std::vector<Program> all = burn::all_programs();
-  for (const auto& entry : collector.programs) all.push_back(entry.second);
+  std::vector<Program> programs;
+  for (const auto& entry : collector.programs) programs.push_back(entry.second);
+  return programs;
+}
+
+std::vector<Program> every_program() {
+  const std::vector<CaseRequest> requests{
+      {{"peak", "stream", "latency", "blas"}, {"n=100", "bytes=4Ki", "impl=kiln,loop", "copy=no"}},
+      {{"tensor.pairwise"},
+       {"shape=70x50", "op=igamma,floor_mod", "type=f16,f64", "order=c,f/c/c"}},
+      {{"tensor.reduce"}, {"shape=7000x50", "op=mean,argmax", "type=f16", "axis=0,1"}}};
+  std::vector<Program> all = programs_of(requests);
+  EXPECT_GE(all.size(), 24U);
+  for (const Program& program : burn::all_programs()) all.push_back(program);
   for (const auto& [name, file] :
        {std::pair{"saxpy", "saxpy.kernel.h"}, {"znormalize", "znormalize.kernel.h"}}) {
     all.push_back({{name, read_text(std::string(KILN_EXAMPLES "/") + file).value()}});
@@ -55,6 +68,17 @@ TEST(Nvrtc, CompilesEveryKernelForEachArchitecture) {
       EXPECT_THAT(compiler().compile(program_text(program), architecture),
                   testing::HasSubstr(program.source.name));
     }
+  }
+}
+
+TEST(Nvrtc, CompilesEveryTensorFormulaAndFusesNone) {
+  const auto programs = programs_of({{{"tensor.transform", "tensor.scalar"}, {"shape=100"}}});
+  EXPECT_GE(programs.size(), 40U);
+  for (const Program& program : programs) {
+    const std::string ptx = compiler().compile(program_text(program), 90, true);
+    if (program.defines.at("FORMULA") != "x - y * floor(x / y)") continue;
+    EXPECT_THAT(ptx, testing::HasSubstr("mul.rn.f32"));
+    EXPECT_THAT(ptx, testing::Not(testing::HasSubstr("fma.")));
   }
 }
 

@@ -18,13 +18,21 @@ namespace kiln::tensor::HWY_NAMESPACE {
 
 constexpr std::size_t argmax = operation_index(Kind::reduction, "argmax");
 
+// Also asks for what lies `ahead` bytes on. Work between the loads hides them from prefetchers.
+template <class S>
+HWY_INLINE Lanes<Real<S>> load_on(const S* from, std::size_t ahead) {
+  __builtin_prefetch(reinterpret_cast<const char*>(from) + ahead);
+  return load(from);
+}
+
 // All lanes combined, in every lane.
 template <std::size_t which, class T>
 HWY_INLINE Lanes<T> across(Lanes<T> all) {
   const Tag<T> d;
   KILN_UNROLL
   for (std::size_t reach = lanes_of<T> / 2; reach > 0; reach /= 2) {
-    const auto others = hn::Xor(hn::Iota(BitTag<T>(), 0), hn::Set(BitTag<T>(), static_cast<hn::TFromD<BitTag<T>>>(reach)));
+    const auto others = hn::Xor(hn::Iota(BitTag<T>(), 0),
+                                hn::Set(BitTag<T>(), static_cast<hn::TFromD<BitTag<T>>>(reach)));
     all = formula<which>(all, Lanes<T>(hn::TableLookupLanes(all.v, hn::IndicesFromVec(d, others))));
   }
   return all;
@@ -32,19 +40,21 @@ HWY_INLINE Lanes<T> across(Lanes<T> all) {
 
 // In every lane. There is at least a vector of inputs.
 template <std::size_t which, class S, class N = Lanes<Real<S>>>
-HWY_INLINE N of_row(const S* x, std::size_t count) {
+HWY_INLINE N of_row(const S* x, std::size_t count, std::size_t ahead) {
   constexpr std::size_t lanes = lanes_of<Real<S>>;
-  N all = load(x);
+  N all = load_on(x, ahead);
   std::size_t i = lanes;
   if (count >= 4 * lanes) {
-    N parts[4] = {all, load(x + lanes), load(x + 2 * lanes), load(x + 3 * lanes)};
+    N parts[4] = {all, load_on(x + lanes, ahead), load_on(x + 2 * lanes, ahead),
+                  load_on(x + 3 * lanes, ahead)};
     for (i = 4 * lanes; i + 4 * lanes <= count; i += 4 * lanes) {
       KILN_UNROLL
-      for (std::size_t j = 0; j < 4; ++j) parts[j] = formula<which>(parts[j], load(x + i + j * lanes));
+      for (std::size_t j = 0; j < 4; ++j)
+        parts[j] = formula<which>(parts[j], load_on(x + i + j * lanes, ahead));
     }
     all = formula<which>(formula<which>(parts[0], parts[1]), formula<which>(parts[2], parts[3]));
   }
-  for (; i + lanes <= count; i += lanes) all = formula<which>(all, load(x + i));
+  for (; i + lanes <= count; i += lanes) all = formula<which>(all, load_on(x + i, ahead));
   if (i < count)
     all = choose({hn::FirstN(Tag<Real<S>>(), count - i)}, formula<which>(all, load(x + i)), all);
   return across<which>(all);
@@ -57,7 +67,8 @@ HWY_INLINE std::int64_t place_in_row(const S* x, const Fold& fold, Lanes<Real<S>
   for (std::size_t i = 0; i < fold.inputs; i += hn::Lanes(d)) {
     const auto each = load(x + i);
     std::uint64_t found = 0;
-    hn::StoreMaskBits(d, (each == wanted || isnan(each)).m, reinterpret_cast<std::uint8_t*>(&found));
+    hn::StoreMaskBits(d, (each == wanted || isnan(each)).m,
+                      reinterpret_cast<std::uint8_t*>(&found));
     for (; found != 0; found &= found - 1) {
       const std::size_t at = i + static_cast<std::size_t>(std::countr_zero(found));
       if (at < fold.inputs) first = std::min(first, fold.order[at].counted);
@@ -72,7 +83,7 @@ void rows(const Fold& given) {
   auto* values = static_cast<T*>(fold.values);
   const auto* x = static_cast<const S*>(fold.x);
   for (std::size_t i = 0; i < fold.outputs; ++i, x += fold.stride) {
-    const Lanes<T> row = of_row<which>(x, fold.inputs);
+    const Lanes<T> row = of_row<which>(x, fold.inputs, fold.ahead);
     const T value = hn::GetLane(row.v);
     if constexpr (which != argmax) {
       values[i] = fold.is_first ? value : hn::GetLane(formula<which>(Lanes<T>(values[i]), row).v);
@@ -86,9 +97,10 @@ void rows(const Fold& given) {
 }
 
 template <std::size_t which, class S>
-HWY_INLINE Lanes<Real<S>> of_column(const S* x, std::size_t count, std::size_t stride) {
-  auto all = load(x);
-  for (std::size_t row = 1; row < count; ++row) all = formula<which>(all, load(x + row * stride));
+HWY_INLINE Lanes<Real<S>> of_column(const S* x, std::size_t count, const Fold& fold) {
+  auto all = load_on(x, fold.ahead);
+  for (std::size_t row = 1; row < count; ++row)
+    all = formula<which>(all, load_on(x + row * fold.stride, fold.ahead));
   return all;
 }
 
@@ -97,7 +109,7 @@ HWY_INLINE void place_in_columns(const Fold& fold) {
   auto* values = static_cast<T*>(fold.values);
   for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
     const S* x = static_cast<const S*>(fold.x) + i;
-    const Lanes<T> best = of_column<argmax>(x, fold.inputs, fold.stride);
+    const Lanes<T> best = of_column<argmax>(x, fold.inputs, fold);
     if (!fold.is_first && everywhere(best < load(values + i))) continue;
     Lanes<T> rank(0.0);
     for (std::size_t k = fold.inputs; k-- > 0;) {
@@ -123,16 +135,32 @@ template <class S, std::size_t which, class T = Real<S>>
 void columns(const Fold& given) {
   const Fold fold = given;
   if constexpr (which == argmax) return place_in_columns<S>(fold);
-  // So few rows at a time that prefetchers follow them all.
-  constexpr std::size_t band = 8;
   auto* values = static_cast<T*>(fold.values);
-  for (std::size_t row = 0; row < fold.inputs; row += band) {
-    const S* x = static_cast<const S*>(fold.x) + row * fold.stride;
-    const std::size_t count = std::min(band, fold.inputs - row);
-    for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
-      const Lanes<T> some = of_column<which>(x + i, count, fold.stride);
-      store(fold.is_first && row == 0 ? some : formula<which>(load(values + i), some), values + i);
+  const auto* x = static_cast<const S*>(fold.x);
+  // Memory is fastest when read in order, so only short or few rows are taken in bands.
+  if (fold.stride * sizeof(S) <= 1024 || (fold.is_first && fold.inputs <= 4)) {
+    constexpr std::size_t band = 4;
+    for (std::size_t row = 0; row < fold.inputs; row += band, x += band * fold.stride) {
+      const std::size_t count = std::min(band, fold.inputs - row);
+      for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
+        const Lanes<T> some = count == band ? of_column<which>(x + i, band, fold)
+                                            : of_column<which>(x + i, count, fold);
+        store(fold.is_first && row == 0 ? some : formula<which>(load(values + i), some),
+              values + i);
+      }
     }
+    return;
+  }
+  const std::size_t reach = std::min(fold.outputs, fold.ahead / sizeof(S));
+  for (std::size_t row = 0; row < fold.inputs; ++row, x += fold.stride) {
+    const bool starts = fold.is_first && row == 0;
+    const auto take = [&](std::size_t i, std::size_t ahead) HWY_ATTR {
+      const Lanes<T> some = load_on(x + i, ahead * sizeof(S));
+      store(starts ? some : formula<which>(load(values + i), some), values + i);
+    };
+    std::size_t i = 0;
+    for (; i + reach < fold.outputs; i += lanes_of<T>) take(i, reach);
+    for (; i < fold.outputs; i += lanes_of<T>) take(i, reach + fold.stride - fold.outputs);
   }
 }
 

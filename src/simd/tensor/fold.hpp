@@ -20,11 +20,13 @@ struct Fold {
   std::int64_t* places;  ///< Of those values, for argmax.
   const void* x;
   std::size_t outputs;
-  std::size_t inputs;  ///< To each output.
-  std::size_t stride;  ///< From one row to the next.
-  bool is_first;       ///< There are no values so far.
-  std::int64_t first_place;
-  const Place* order;  ///< Of each input: as they lie in a row, or as they count in a column.
+  std::size_t inputs;     ///< To each output.
+  std::size_t stride;     ///< From one row to the next.
+  bool is_first;          ///< There are no values so far.
+  std::size_t ahead = 0;  ///< How many bytes ahead x is prefetched.
+  std::int64_t first_place = 0;
+  const Place* order =
+      nullptr;  ///< Of each input: as they lie in a row, or as they count in a column.
 };
 
 struct FoldLoops {

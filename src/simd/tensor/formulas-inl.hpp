@@ -1,5 +1,6 @@
 // `formula<i>(x, y)` is operation i on any kind of number. Include it inside the namespace of that
-// kind, after simd/tensor/operation.hpp. It has no guard, since each instruction set has a namespace.
+// kind, after simd/tensor/operation.hpp. It has no guard, since each instruction set has a
+// namespace.
 
 #define GENERIC      \
   template <class N> \

@@ -73,8 +73,24 @@ HWY_NOINLINE void run_with(Vectors<S> loop, const MapRun& run) {
   piecemeal(end, run.count);
 }
 
+template <class W>
+void fill(W* z, W value, std::size_t count) {
+  const Tag<W> d;
+  std::size_t i = std::min(count, -reinterpret_cast<std::uintptr_t>(z) / sizeof(W) % lanes_of<W>);
+  store_first(hn::Set(d, value), d, z, i);
+  for (; i + lanes_of<W> <= count; i += lanes_of<W>) hn::StoreU(hn::Set(d, value), d, z + i);
+  store_first(hn::Set(d, value), d, z + i, count - i);
+}
+
 template <class S, std::size_t which>
 void map(const MapRun& run) {
+  // Halves need no conversion to be copied, and the C library knows the processor's best way.
+  if (operations[which].formula == "x" && !run.past_cache) {
+    std::memcpy(run.z, run.x, run.count * sizeof(S));
+    return;
+  }
+  if (operations[which].formula == "y" && run.y_is_fixed && !run.past_cache)
+    return fill(static_cast<Word<S>*>(run.z), *static_cast<const Word<S>*>(run.y), run.count);
   if constexpr (operations[which].kind != Kind::reduction) run_with<S>(vectors<S, which>, run);
 }
 

@@ -31,7 +31,9 @@ struct Fits<float> {
   static constexpr std::array log{0.6666677649671325, 0.3997752921830715, 0.2987203493382915};
   static constexpr std::array atan{-0.3333295444868897, 0.19977897720351379, -0.1387955792393721,
                                    0.08059391210629292};
-  static constexpr std::array erf{0.6366175247197995, 0.10280744511241717, -0.019302159427125477, 0.00017888682413507508, 0.0012706443743764027, -0.00038752977217997476, 4.1579894257373565e-05};
+  static constexpr std::array erf{
+      0.6366175247197995,    0.10280744511241717,     -0.019302159427125477, 0.00017888682413507508,
+      0.0012706443743764027, -0.00038752977217997476, 4.1579894257373565e-05};
 };
 
 template <>
@@ -40,10 +42,26 @@ struct Fits<double> {
   static constexpr double ln2_low = 0x1.a39ef35793c76p-33;
   static constexpr double exp_reach = 708;
   static constexpr double erf_reach = 5.93;
-  static constexpr std::array exp{0.5000000000000006, 0.16666666666666682, 0.041666666666572906, 0.008333333333316782, 0.0013888888932574617, 0.00019841269898174935, 2.4801504234920628e-05, 2.755723236054364e-06, 2.762640464956926e-07, 2.511306278116427e-08};
-  static constexpr std::array log{0.6666666666666734, 0.3999999999941393, 0.2857142874254628, 0.2222219855722414, 0.1818356515183386, 0.15314029329840578, 0.14796164218137456};
-  static constexpr std::array atan{-0.33333333333330206, 0.19999999999102097, -0.14285714196321192, 0.11111106695354939, -0.0909078334179253, 0.07690080773101049, -0.06641224219569695, 0.056930514199102535, -0.043605027498675994, 0.021276245202014446};
-  static constexpr std::array erf{0.6366197723676014, 0.10277260330042595, -0.019128446969108745, -0.00020919517382537382, 0.0016962101953644317, -0.0005901454632231294, 2.5951315391565996e-05, 6.429830530596862e-05, -2.933693222434029e-05, 2.8125436127773835e-06, 3.5484605155076497e-06, -2.417367108256911e-06, 8.461798870285183e-07, -1.7047624824602363e-07, 7.000076181400962e-09, 8.189685822606234e-09, -3.2466000773800327e-09, 6.973176087835424e-10, -9.75371116437149e-11, 8.900025680941077e-12, -4.850568563424761e-13, 1.2036668093357795e-14};
+  static constexpr std::array exp{
+      0.5000000000000006,    0.16666666666666682,    0.041666666666572906,   0.008333333333316782,
+      0.0013888888932574617, 0.00019841269898174935, 2.4801504234920628e-05, 2.755723236054364e-06,
+      2.762640464956926e-07, 2.511306278116427e-08};
+  static constexpr std::array log{0.6666666666666734, 0.3999999999941393, 0.2857142874254628,
+                                  0.2222219855722414, 0.1818356515183386, 0.15314029329840578,
+                                  0.14796164218137456};
+  static constexpr std::array atan{
+      -0.33333333333330206,  0.19999999999102097, -0.14285714196321192, 0.11111106695354939,
+      -0.0909078334179253,   0.07690080773101049, -0.06641224219569695, 0.056930514199102535,
+      -0.043605027498675994, 0.021276245202014446};
+  static constexpr std::array erf{
+      0.6366197723676014,      0.10277260330042595,     -0.019128446969108745,
+      -0.00020919517382537382, 0.0016962101953644317,   -0.0005901454632231294,
+      2.5951315391565996e-05,  6.429830530596862e-05,   -2.933693222434029e-05,
+      2.8125436127773835e-06,  3.5484605155076497e-06,  -2.417367108256911e-06,
+      8.461798870285183e-07,   -1.7047624824602363e-07, 7.000076181400962e-09,
+      8.189685822606234e-09,   -3.2466000773800327e-09, 6.973176087835424e-10,
+      -9.75371116437149e-11,   8.900025680941077e-12,   -4.850568563424761e-13,
+      1.2036668093357795e-14};
 };
 
 template <class T>
@@ -115,7 +133,8 @@ HWY_INLINE Exponential<T> exponential(Lanes<T> x, N low = N(0.0)) {
   const N shifted = fma(x, N(std::numbers::log2e), biased);
   const N k = shifted - biased;
   N r = less_product(k, N(Fits<T>::ln2_high), x);
-  r = has_low ? r + less_product(k, N(Fits<T>::ln2_low), low) : less_product(k, N(Fits<T>::ln2_low), r);
+  r = has_low ? r + less_product(k, N(Fits<T>::ln2_low), low)
+              : less_product(k, N(Fits<T>::ln2_low), r);
   return {hn::BitCast(Tag<T>(), hn::ShiftLeft<fraction_bits<T>>(bits_in(shifted))),
           fma(r * r, polynomial(r, Fits<T>::exp), r)};
 }
@@ -146,7 +165,8 @@ HWY_INLINE N tanh(Lanes<T> x) {
 template <class T, class N = Lanes<T>>
 HWY_INLINE N erf(Lanes<T> x) {
   const N size = choose(fabs(x) > N(Fits<T>::erf_reach), N(Fits<T>::erf_reach), fabs(x));
-  const N slope = less_product(size, polynomial(size, Fits<T>::erf), N(1 - 2 * std::numbers::inv_sqrtpi));
+  const N slope =
+      less_product(size, polynomial(size, Fits<T>::erf), N(1 - 2 * std::numbers::inv_sqrtpi));
   return copysign(expm1(N(hn::MulSub(size.v, slope.v, size.v))), x);
 }
 
@@ -159,7 +179,8 @@ struct Parts {
 
 template <class T, class N = Lanes<T>>
 HWY_INLINE Parts<T> parts_of(Lanes<T> x) {
-  const auto exponent = hn::ShiftRight<fraction_bits<T>>(hn::Sub(bits_in(x), bits_in(N(std::numbers::sqrt2 / 2))));
+  const auto exponent =
+      hn::ShiftRight<fraction_bits<T>>(hn::Sub(bits_in(x), bits_in(N(std::numbers::sqrt2 / 2))));
   const N biased(rounder<T>);
   return {N(hn::BitCast(Tag<T>(), hn::Add(exponent, bits_in(biased)))) - biased,
           hn::BitCast(Tag<T>(), hn::Sub(bits_in(x), hn::ShiftLeft<fraction_bits<T>>(exponent)))};
@@ -205,12 +226,14 @@ HWY_INLINE N pow(Lanes<T> x, Lanes<T> y) {
   const N s_low = less_product(s, f * N(0.5), f - s) * inverse;
   const N z = N(0.25) * s * s;
   const N whole = e * N(Fits<T>::ln2_high);
-  const N rest = fma(N(0.5) * s * z, polynomial(z, Fits<T>::log), fma(e, N(Fits<T>::ln2_low), fma(s_low, z, s_low)));
+  const N rest = fma(N(0.5) * s * z, polynomial(z, Fits<T>::log),
+                     fma(e, N(Fits<T>::ln2_low), fma(s_low, z, s_low)));
   const N high = whole + s;
   const N low = (whole - high) + s + rest;
   const N product = y * (high + low);
   const N product_low = fma(y, low, N(hn::MulSub(y.v, high.v, product.v)));
-  if (HWY_UNLIKELY(!everywhere(is_ordinary(x) && fabs(y) <= N(64) && fabs(product) < N(Fits<T>::exp_reach))))
+  if (HWY_UNLIKELY(
+          !everywhere(is_ordinary(x) && fabs(y) <= N(64) && fabs(product) < N(Fits<T>::exp_reach))))
     return by_library(std::pow, x, y);
   const auto [scale, excess] = exponential<true>(product, product_low);
   return fma(scale, excess, scale);

@@ -55,31 +55,80 @@ void scatter(void* to, const void* from, Offsets offsets) {
     std::memcpy(static_cast<W*>(to) + offsets[i], static_cast<const W*>(from) + i, sizeof(W));
 }
 
-// A `known_depth` of zero stands for any.
-template <class W, std::size_t known_depth>
-void shuffle_by(W* to, const W* from, std::span<const Window> windows, std::size_t any_depth) {
-  const Tag<Wide<W>> d;
-  const std::size_t depth = known_depth > 0 ? known_depth : any_depth;
-  const auto last = hn::Set(d, lanes_of<Wide<W>> - 1);
-  for (std::size_t i = 0; i < windows.size(); i += depth, to += hn::Lanes(d)) {
-    auto result = hn::Zero(d);
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < depth; ++k) {
-      const auto lanes = hn::LoadU(d, static_cast<const Wide<W>*>(windows[i + k].lanes));
-      const auto taken = hn::TableLookupLanes(fetch(from + windows[i + k].from),
-                                              hn::IndicesFromVec(d, hn::And(lanes, last)));
-      result = k == 0 ? taken : hn::IfThenElse(hn::Lt(lanes, hn::Zero(d)), result, taken);
-    }
-    hn::StoreU(packed<W>(result), Narrow<W>(), to);
-  }
+template <class W>
+void stride(void* to, const void* from, std::size_t count, std::size_t stride) {
+  const W* next = static_cast<const W*>(from);
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < count; ++i, next += stride)
+    std::memcpy(static_cast<W*>(to) + i, next, sizeof(W));
 }
 
 template <class W>
-void shuffle(void* to, const void* from, std::span<const Window> windows, std::size_t depth) {
-  constexpr std::array by_depth{shuffle_by<W, 0>, shuffle_by<W, 1>, shuffle_by<W, 2>,
-                                shuffle_by<W, 3>, shuffle_by<W, 4>};
-  by_depth[depth < by_depth.size() ? depth : 0](static_cast<W*>(to), static_cast<const W*>(from),
-                                                windows, depth);
+void rows(void* to, Offsets there, const void* from, Offsets here, std::size_t length,
+          bool repeats) {
+  const Narrow<W> d;
+  const std::size_t last = length - hn::Lanes(d);
+  for (std::size_t row = 0; row < there.size(); ++row) {
+    W* out = static_cast<W*>(to) + there[row];
+    const W* in = static_cast<const W*>(from) + here[row];
+    const auto end = repeats ? hn::Set(d, *in) : hn::LoadU(d, in + last);
+    for (std::size_t i = 0; i < last; i += hn::Lanes(d))
+      hn::StoreU(repeats ? end : hn::LoadU(d, in + i), d, out + i);
+    hn::StoreU(end, d, out + last);
+  }
+}
+
+// A `known_depth` of zero stands for any. With `same`, all vectors have the same windows, which
+// then stay in registers.
+template <class W, std::size_t known_depth, bool same>
+void shuffle_by(W* to, const W* from, Shuffle plan) {
+  const Tag<Wide<W>> d;
+  const std::size_t depth = known_depth > 0 ? known_depth : plan.depth;
+  const auto last = hn::Set(d, lanes_of<Wide<W>> - 1);
+  const Window* window = plan.windows.data();
+  const W* next = static_cast<const W*>(plan.next);
+  const auto lanes_in = [&](const Window& one) HWY_ATTR {
+    return hn::LoadU(d, static_cast<const Wide<W>*>(one.lanes));
+  };
+  Vec<Wide<W>> held[known_depth + 1];
+  std::size_t starts[known_depth + 1];
+#pragma GCC unroll 4
+  for (std::size_t k = 0; k < known_depth; ++k) {
+    held[k] = lanes_in(window[k]);
+    starts[k] = window[k].from;
+  }
+  for (std::size_t left = plan.count; left > 0; left -= hn::Lanes(d), to += hn::Lanes(d)) {
+    if (next != nullptr) __builtin_prefetch(next += hn::Lanes(d));
+    auto result = hn::Zero(d);
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < depth; ++k) {
+      const W* start = from + (same ? starts[k] : window[k].from);
+      if (next == nullptr) __builtin_prefetch(start + plan.ahead / sizeof(W));
+      const auto lanes = same ? held[k] : lanes_in(window[k]);
+      const auto taken =
+          hn::TableLookupLanes(fetch(start), hn::IndicesFromVec(d, hn::And(lanes, last)));
+      result = known_depth > 0 && k == 0
+                   ? taken
+                   : hn::IfThenElse(hn::Lt(lanes, hn::Zero(d)), result, taken);
+    }
+    if (left < hn::Lanes(d)) return store_first(packed<W>(result), Narrow<W>(), to, left);
+    hn::StoreU(packed<W>(result), Narrow<W>(), to);
+    if (!same && (window += depth) != plan.windows.data() + plan.windows.size()) continue;
+    window = plan.windows.data();
+    from += plan.advance;
+  }
+}
+
+template <class W, bool same>
+constexpr std::array shuffles{shuffle_by<W, 0, false>, shuffle_by<W, 1, same>,
+                              shuffle_by<W, 2, same>, shuffle_by<W, 3, same>,
+                              shuffle_by<W, 4, same>};
+
+template <class W>
+void shuffle(void* to, const void* from, const Shuffle& plan) {
+  const auto& by_depth = plan.windows.size() == plan.depth ? shuffles<W, true> : shuffles<W, false>;
+  by_depth[plan.depth < by_depth.size() ? plan.depth : 0](static_cast<W*>(to),
+                                                          static_cast<const W*>(from), plan);
 }
 
 // Taking apart the even and the odd lanes, once for each bit of a lane's number, transposes.
@@ -101,23 +150,28 @@ HWY_INLINE void transpose_square(Vec<T> (&rows)[lanes]) {
 template <class W>
 void transpose(void* to, const void* from, Offsets rows, Offsets columns) {
   constexpr std::size_t lanes = lanes_of<Wide<W>>;
+  constexpr std::size_t line = 64 / sizeof(W);
   const std::size_t height = std::min(lanes, rows.size());
   // The last squares overlap those before them.
   for (std::size_t next_row = 0; next_row < rows.size(); next_row += lanes) {
     const std::size_t row = std::min(next_row, rows.size() - height);
     const W* starts[lanes];
-    const W* ahead[lanes];
-    for (std::size_t i = 0; i < lanes; ++i) {
+    for (std::size_t i = 0; i < lanes; ++i)
       starts[i] = static_cast<const W*>(from) + rows[row + std::min(i, height - 1)];
-      ahead[i] = static_cast<const W*>(from) + rows[std::min(row + lanes + i, rows.size() - 1)];
-    }
+    // The next band is prefetched row by row, since memory is fastest when read in order.
+    std::size_t ahead_row = next_row + std::max(lanes, 64 * line / columns.size());
+    std::size_t ahead = 0;
     for (std::size_t column = 0; column < columns.size(); column += lanes) {
+      for (std::size_t left = lanes * lanes + line; ahead_row < rows.size() && left >= line;
+           left -= line) {
+        __builtin_prefetch(static_cast<const W*>(from) + rows[ahead_row] + ahead, 0, 2);
+        if ((ahead += line) < columns.size() + line - 1) continue;
+        ahead = 0;
+        ++ahead_row;
+      }
       Vec<Wide<W>> square[lanes];
       KILN_UNROLL
-      for (std::size_t i = 0; i < lanes; ++i) {
-        square[i] = fetch(starts[i] + column);
-        __builtin_prefetch(ahead[i] + column, 0, 2);
-      }
+      for (std::size_t i = 0; i < lanes; ++i) square[i] = fetch(starts[i] + column);
       transpose_square<Wide<W>>(square);
       KILN_UNROLL
       for (std::size_t j = 0; j < lanes; ++j) {
@@ -135,7 +189,8 @@ void transpose(void* to, const void* from, Offsets rows, Offsets columns) {
 
 template <class W>
 Movers movers_for() {
-  return {lanes_of<Wide<W>>, sizeof(Wide<W>), gather<W>, scatter<W>, shuffle<W>, transpose<W>};
+  return {lanes_of<Wide<W>>, sizeof(Wide<W>), gather<W>, scatter<W>,
+          stride<W>,         shuffle<W>,      rows<W>,   transpose<W>};
 }
 
 Movers movers_of(std::size_t bytes) {

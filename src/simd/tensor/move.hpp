@@ -15,6 +15,17 @@ struct Window {
   const void* lanes;  ///< For each lane of the result: the one to take, or a negative number.
 };
 
+/// Fills each vector from `depth` windows. The windows repeat, `advance` further each time.
+struct Shuffle {
+  std::span<const Window> windows;
+  std::size_t depth;
+  std::size_t advance;
+  std::size_t count;  ///< Of elements.
+  std::size_t ahead;  ///< How many bytes past each window to prefetch.
+  const void* next =
+      nullptr;  ///< As many vectors to prefetch, in place of what follows the windows.
+};
+
 struct Movers {
   std::size_t lanes;
   std::size_t index_bytes;  ///< Of each number in `Window::lanes`.
@@ -22,8 +33,13 @@ struct Movers {
   /// to[i] = from[offsets[i]], and the other way.
   void (*gather)(void* to, const void* from, Offsets offsets);
   void (*scatter)(void* to, const void* from, Offsets offsets);
-  /// Fills whole vectors, each from `depth` windows.
-  void (*shuffle)(void* to, const void* from, std::span<const Window> windows, std::size_t depth);
+  /// to[i] = from[i * stride].
+  void (*stride)(void* to, const void* from, std::size_t count, std::size_t stride);
+  void (*shuffle)(void* to, const void* from, const Shuffle& plan);
+  /// Rows of at least a vector, which are copied, or with `repeats` filled with their first
+  /// element.
+  void (*rows)(void* to, Offsets there, const void* from, Offsets here, std::size_t length,
+               bool repeats);
   /// to[columns[j] + i] = from[rows[i] + j].
   void (*transpose)(void* to, const void* from, Offsets rows, Offsets columns);
 };

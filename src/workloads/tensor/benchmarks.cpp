@@ -45,18 +45,25 @@ Values every_set_of_axes(unsigned rank) {
 // Every operation at one size, and a few at every size.
 Suites element_wise(const Values& few) {
   return {{{{"shape", {"262144"}}},
-           {{"shape", lengths(10, 26)}, {"op", few}, {"type", {"f16", "f32", "f64"}}, {"inplace", {"no", "yes"}}}},
+           {{"shape", lengths(10, 26)},
+            {"op", few},
+            {"type", {"f16", "f32", "f64"}},
+            {"inplace", {"no", "yes"}}}},
           {{{"shape", lengths(8, 20)}, {"op", {few[0]}}}}};
 }
 
 Suites broadcasts() {
   const Sweep matrices{{"shape", {"65536x4", "65536x64", "65536x1024"}}, {"op", {"add"}}};
-  const Sweep bias{{"shape", {"8x3x224x224", "32x64x56x56"}}, {"op", {"add"}}, {"axis", {"1"}}, {"order", {"c", "l"}}};
+  const Sweep bias{{"shape", {"8x3x224x224", "32x64x56x56"}},
+                   {"op", {"add"}},
+                   {"axis", {"1"}},
+                   {"order", {"c", "l"}}};
   Suites suites{{matrices, bias, {{"shape", {"4096x64"}}}}, {matrices}};
   suites.full[0]["shape"] = {"65536x4", "65536x16", "65536x64", "65536x256", "65536x1024"};
   suites.full[0]["inplace"] = {"no", "yes"};
   for (unsigned rank = 3; const char* shape : {"32x128x256", "16x32x32x64", "8x16x16x16x32"})
-    suites.full.push_back({{"shape", {shape}}, {"op", {"add"}}, {"axis", every_set_of_axes(rank++)}});
+    suites.full.push_back(
+        {{"shape", {shape}}, {"op", {"add"}}, {"axis", every_set_of_axes(rank++)}});
   return suites;
 }
 
@@ -85,11 +92,13 @@ Suites copies() {
           {{{"shape", {"2048x2048"}}, {"order", {"c/f"}}}, images}};
 }
 
-Benchmark benchmark(const char* name, Family family, const char* description, const Suites& suites) {
+Benchmark benchmark(const char* name, Family family, const char* description,
+                    const Suites& suites) {
   std::vector<std::string> names;
   for (const Operation& one : operations) {
     const bool is_copy = one.kind == Kind::unary && one.name == "copy";
-    if (one.kind == kind_of(family) && is_copy == (family == Family::copy)) names.emplace_back(one.name);
+    if (one.kind == kind_of(family) && is_copy == (family == Family::copy))
+      names.emplace_back(one.name);
   }
   std::vector<std::string> places{"no"};
   if (family != Family::reduce && family != Family::copy) places.emplace_back("yes");
@@ -124,12 +133,15 @@ Benchmark benchmark(const char* name, Family family, const char* description, co
 
 Suite tensor_benchmarks() {
   using namespace tensor;
-  return {benchmark("tensor.scalar", Family::scalar, "z = op(x, one number)", element_wise({"add"})),
-          benchmark("tensor.transform", Family::transform, "z = op(x)", element_wise({"tanh", "relu"})),
-          benchmark("tensor.pairwise", Family::pairwise, "z = op(x, y)", element_wise({"add"})),
-          benchmark("tensor.broadcast", Family::broadcast, "z = op(x, y), where y runs along some axes", broadcasts()),
-          benchmark("tensor.reduce", Family::reduce, "x reduced along some axes", reductions()),
-          benchmark("tensor.copy", Family::copy, "z = x, in another order or from a stepped view", copies())};
+  return {
+      benchmark("tensor.scalar", Family::scalar, "z = op(x, one number)", element_wise({"add"})),
+      benchmark("tensor.transform", Family::transform, "z = op(x)", element_wise({"tanh", "relu"})),
+      benchmark("tensor.pairwise", Family::pairwise, "z = op(x, y)", element_wise({"add"})),
+      benchmark("tensor.broadcast", Family::broadcast, "z = op(x, y), where y runs along some axes",
+                broadcasts()),
+      benchmark("tensor.reduce", Family::reduce, "x reduced along some axes", reductions()),
+      benchmark("tensor.copy", Family::copy, "z = x, in another order or from a stepped view",
+                copies())};
 }
 
 }  // namespace kiln

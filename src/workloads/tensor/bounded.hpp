@@ -56,13 +56,14 @@ Bounded<T> within(Wide<T> value, double carried, double ulps, const Accuracy* ac
   const auto largest = static_cast<T>(std::fabs(static_cast<double>(value)) + carried);
   const T octave = std::bit_cast<T>(bits_of(largest) & bits_of(Limits::infinity()));
   // A device may flush what is below the normal numbers.
-  return {value, carried + std::max<double>(ulps * octave * Limits::epsilon(), Limits::min()),
+  return {value, carried + std::max<double>(ulps * Limits::epsilon() * octave, Limits::min()),
           accuracy};
 }
 
 template <class T, class Operator>
-[[gnu::always_inline]] inline Bounded<T> arithmetic(const Bounded<T>& a, const Bounded<T>& b, Operator apply,
-                      double carried, double ulps = 0) {
+[[gnu::always_inline]] inline Bounded<T> arithmetic(const Bounded<T>& a, const Bounded<T>& b,
+                                                    Operator apply, double carried,
+                                                    double ulps = 0) {
   const Accuracy* accuracy = a.accuracy != nullptr ? a.accuracy : b.accuracy;
   const Wide<T> wide = apply(a.value, b.value);
   if (a.error + b.error + ulps > 0) return within<T>(wide, carried, std::max(ulps, 0.5), accuracy);
@@ -101,14 +102,17 @@ KILN_BOUNDED Bounded<T> operator*(Bounded<T> a, Bounded<T> b) {
                              a.error * (b.size() + b.error) + b.error * a.size());
 }
 KILN_BOUNDED Bounded<T> operator/(Bounded<T> a, Bounded<T> b) {
-  const double carried =
-      a.error + b.error > 0 ? (a.error + b.error * (a.size() / b.size())) / (b.size() - b.error) : 0;
+  const double carried = a.error + b.error > 0
+                             ? (a.error + b.error * (a.size() / b.size())) / (b.size() - b.error)
+                             : 0;
   return bounded::arithmetic(a, b, std::divides(), carried,
                              (a.accuracy != nullptr ? a : b).accuracy->divide);
 }
 
 // Formulas branch on exact values alone.
-KILN_BOUNDED std::partial_ordering operator<=>(Bounded<T> a, Bounded<T> b) { return a.value <=> b.value; }
+KILN_BOUNDED std::partial_ordering operator<=>(Bounded<T> a, Bounded<T> b) {
+  return a.value <=> b.value;
+}
 KILN_BOUNDED bool operator==(Bounded<T> a, Bounded<T> b) { return a.value == b.value; }
 KILN_BOUNDED bool isnan(Bounded<T> x) { return std::isnan(x.value); }
 
@@ -134,9 +138,12 @@ KILN_BOUNDED Bounded<T> exp(Bounded<T> x) {
 }
 
 // The rest carry no error of their arguments, so a formula gives them exact ones.
-KILN_BOUNDED Bounded<T> fmod(Bounded<T> x, Bounded<T> y) { return {std::fmod(x.value, y.value), 0, x.accuracy}; }
+KILN_BOUNDED Bounded<T> fmod(Bounded<T> x, Bounded<T> y) {
+  return {std::fmod(x.value, y.value), 0, x.accuracy};
+}
 KILN_BOUNDED Bounded<T> sqrt(Bounded<T> x) {
-  return bounded::arithmetic(x, x, [](auto value, auto) { return std::sqrt(value); }, 0, x.accuracy->sqrt);
+  return bounded::arithmetic(
+      x, x, [](auto value, auto) { return std::sqrt(value); }, 0, x.accuracy->sqrt);
 }
 KILN_BOUNDED Bounded<T> log(Bounded<T> x) {
   return bounded::within<T>(std::log(x.value), 0, x.accuracy->log, x.accuracy);

@@ -25,7 +25,8 @@ class Data {
     const u64 kind = word >> 4 & 7;
     const u64 fraction = word >> (64 - fraction_bits) << (52 - fraction_bits);
     const auto number = [](u64 sign_bit, u64 power, u64 mantissa) {
-      return static_cast<Real<S>>(std::bit_cast<double>(sign_bit | (1023 + power) << 52 | mantissa));
+      return static_cast<Real<S>>(
+          std::bit_cast<double>(sign_bit | (1023 + power) << 52 | mantissa));
     };
     // From 1/32 to 8. One in eight is ±1 or ±2, which gives ties and whole quotients.
     const u64 power = kind == 0 ? word & 1 : (word & 7) - 5;
@@ -51,7 +52,8 @@ class Data {
         return number(sign, word >> 32 < m_rare ? 2 * (word & 1) - 1 : 0, 0);
       case Domain::long_tailed:
         // However many there are, few come near the largest.
-        return number(sign, static_cast<u64>(std::countr_zero(derive(word, 0) | 1U << 28)) - 13, fraction);
+        return number(sign, static_cast<u64>(std::countr_zero(derive(word, 0) | 1U << 28)) - 13,
+                      fraction);
       default:
         return number(sign, power, mantissa);
     }

@@ -64,7 +64,8 @@ class Source {
     std::string sum = "0";
     if (volume(dims) > 1) dims = merged(dims);
     for (std::size_t i = 0; i < dims.size(); ++i)
-      sum += fmt::format(" + {} * {}", coordinate("i", dims, i), constant(dims[i].strides[operand]));
+      sum +=
+          fmt::format(" + {} * {}", coordinate("i", dims, i), constant(dims[i].strides[operand]));
     define(name + "(i)", "(" + sum + ")");
   }
 
@@ -160,7 +161,8 @@ Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) 
            {"DIVISOR", problem.operation().name == "mean" ? problem.inputs() : 1}})
     text.define(name, number);
   text.define("RESULT", c_name(problem.type));
-  text.define("START", fmt::format("(NUMBER)KILN_F32_FROM({}U)", bits_of(problem.operation().start)));
+  text.define("START",
+              fmt::format("(NUMBER)KILN_F32_FROM({}U)", bits_of(problem.operation().start)));
   text.define_offset("X_KEPT", kept, of_x);
   text.define_offset("Z_AT", kept, of_z);
   text.define_offset("X_REDUCED", reduced, of_x);
@@ -171,7 +173,8 @@ Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) 
   const std::size_t items = group_size_for(device, kernel);
   std::size_t along = std::clamp<std::size_t>(std::bit_floor(volume(reduced) / 4), 1, items);
   if (!inner_is_reduced)
-    along = std::min(along, items / std::min({items, std::bit_ceil(dims[0].size), std::size_t{32}}));
+    along =
+        std::min(along, items / std::min({items, std::bit_ceil(dims[0].size), std::size_t{32}}));
   const std::size_t blocks = simd::divide_up(volume(kept), items / along);
   const std::size_t units = std::max(device.compute_units, 1U);
   const std::size_t most_parts = volume(reduced) / along / (device.runs_on_host ? 1024 : 16);
@@ -207,7 +210,8 @@ Call map_on_device(State& state, const Problem& problem, const Operands& on) {
   Kernel& kernel = text.compile(state, "map", kernel_text::map);
   const std::size_t work = device.runs_on_host ? volume(dims) * problem.operation().cost
                                                : simd::divide_up(volume(dims), lanes);
-  const Grid grid = tiles > 0 ? Grid{tiles, group_size_for(device, kernel)} : grid_for(device, kernel, work);
+  const Grid grid =
+      tiles > 0 ? Grid{tiles, group_size_for(device, kernel)} : grid_for(device, kernel, work);
   const Buffer* x = on[problem.reads(of_x) ? of_x : of_z];
   return [&kernel, grid, on, x] { kernel(grid, {*on[of_z], *x, *on[of_y]}); };
 }
@@ -223,8 +227,8 @@ Call reduce_on_device(State& state, const Problem& problem, const Operands& on) 
   if (first.parts == 1) return [=] { launch(first, *z, *z, *x, *x); };
 
   const std::size_t outputs = volume(problem.dims_of(of_z));
-  const Pass second =
-      pass_over(state, problem, merged({{outputs, {1, 0, 1}}, {first.parts, {outputs, 0, 0}}}), true);
+  const Pass second = pass_over(
+      state, problem, merged({{outputs, {1, 0, 1}}, {first.parts, {outputs, 0, 0}}}), true);
   const std::size_t bytes = (outputs * first.parts + slack) * sizeof(u64);
   const std::shared_ptr<Buffer> values = state.queue().allocate(bytes, Placement::device);
   const std::shared_ptr<Buffer> places = state.queue().allocate(bytes, Placement::device);

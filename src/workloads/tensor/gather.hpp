@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 
 #include "simd/tensor/move.hpp"
@@ -8,11 +9,11 @@
 namespace kiln::tensor {
 
 /// Copies a tile from any layout to one whose innermost elements lie side by side, by a plan that
-/// is made once. Both sides need `slack`.
+/// is made once. The source needs `slack`.
 class Gather {
  public:
   /// The tile's strides of x are the source's, and those of z the destination's.
-  Gather(const Dims& tile, std::size_t element_bytes);
+  Gather(const Dims& tile, std::size_t element_bytes, std::size_t bytes_ahead);
   Gather(Gather&&) = default;
   Gather& operator=(Gather&&) = default;
   ~Gather() = default;
@@ -20,18 +21,24 @@ class Gather {
   void operator()(std::byte* to, const std::byte* from) const;
 
  private:
-  /// Each takes the dimensions that it covers out of `rest`, if it suits them.
+  void plan_windows(const Dims& run);
+  /// These two take the dimensions that they cover out of `rest`.
   bool plan_squares(Dims& rest);
   void plan_run(Dims& rest);
 
   std::size_t m_bytes;
+  std::size_t m_ahead;
   Movers m_movers;
   std::vector<std::size_t> m_outer_from;
   std::vector<std::size_t> m_outer_to;
+  std::optional<Dim> m_row;         // If whole rows are copied or filled.
   std::vector<std::size_t> m_rows;  // The source of each element of a run.
   std::vector<std::size_t> m_columns;
   std::vector<Window> m_windows;
-  std::size_t m_depth = 0;
+  Shuffle m_shuffle{};
+  // Each run passes over the whole source, so each prefetches a part of the next tile.
+  bool m_is_interleaved = false;
+  std::size_t m_stride = 0;                        // If the run has one.
   std::set<std::vector<std::int32_t>> m_patterns;  // What the windows point to.
 };
 

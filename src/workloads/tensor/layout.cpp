@@ -23,7 +23,8 @@ std::optional<Run> run_in(const Dims& tile, const Dims& dims, Operand operand) {
   std::optional<std::size_t> open;
   for (std::size_t i = 0; i < dims.size(); ++i) {
     const std::size_t stride = dims[i].strides[operand];
-    if (stride > 0 && tile[i].size < dims[i].size && (!open || stride < dims[*open].strides[operand]))
+    if (stride > 0 && tile[i].size < dims[i].size &&
+        (!open || stride < dims[*open].strides[operand]))
       open = i;
   }
   if (!open) return std::nullopt;
@@ -109,7 +110,8 @@ Dims tile_of(const Dims& dims, const std::vector<Operand>& leaders, TileSize siz
   while (volume(tile) < size.most) {
     std::optional<Run> shortest;
     for (const Operand operand : leaders) {
-      const auto run = run_in(tile, dims, operand);
+      auto run = run_in(tile, dims, operand);
+      if (run && operand == of_z) run->length /= size.z_factor;
       if (run && (!shortest || run->length < shortest->length)) shortest = run;
     }
     if (!shortest || (shortest->length >= size.run && volume(tile) >= size.least)) break;

@@ -47,6 +47,7 @@ struct TileSize {
   std::size_t run;    ///< The elements side by side that each leading operand should get.
   std::size_t least;  ///< Elements in all, roughly.
   std::size_t most;
+  std::size_t z_factor = 1;  ///< How much longer the runs of z should be.
 };
 
 /// A tile that takes long runs from each of the `leaders`, whatever their orders.

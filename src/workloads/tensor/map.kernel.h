@@ -5,17 +5,17 @@ KILN_FUNCTION N apply(N x, N y) { return FORMULA; }
 #ifndef TILE
 
 // An operand's step is that from lane to lane, where all vectors have the same, and else -1.
-#define FETCH(name, AT, STEP)                                                  \
-  KILN_FUNCTION Numbers name(KILN_GLOBAL const REAL* from, INDEX first) {      \
-    Stored stored;                                                             \
-    if (STEP == 1) {                                                           \
-      stored.all = *VECTORS_AT(from + AT(first));                              \
-    } else if (STEP == 0) {                                                    \
-      stored.all = splat(from[AT(first)]);                                     \
-    } else {                                                                   \
+#define FETCH(name, AT, STEP)                                                   \
+  KILN_FUNCTION Numbers name(KILN_GLOBAL const REAL* from, INDEX first) {       \
+    Stored stored;                                                              \
+    if (STEP == 1) {                                                            \
+      stored.all = *VECTORS_AT(from + AT(first));                               \
+    } else if (STEP == 0) {                                                     \
+      stored.all = splat(from[AT(first)]);                                      \
+    } else {                                                                    \
       EACH(l) stored.each[l] = from[AT(first + l < COUNT ? first + l : first)]; \
-    }                                                                          \
-    return widen_all(stored);                                                  \
+    }                                                                           \
+    return widen_all(stored);                                                   \
   }
 FETCH(fetch_x, X_AT, X_STEP)
 FETCH(fetch_y, Y_AT, Y_STEP)
@@ -41,10 +41,10 @@ KILN_KERNEL void map(KILN_GLOBAL REAL* z, KILN_GLOBAL const REAL* x, KILN_GLOBAL
 // Where orders differ, a group takes a tile. It reads each transposed input in that input's order,
 // X_VISIT, into local memory. Offsets here are those within a tile, from its CORNER.
 #define SLOT(i) ((i) + (i) / TILE_WIDTH)
-#define STAGE(slots, from, VISIT, AT)                        \
+#define STAGE(slots, from, VISIT, AT)                                      \
   _Pragma("unroll 8") for (u32 k = KILN_ITEM; k < TILE; k += KILN_ITEMS) { \
-    const u32 i = VISIT(k);                                  \
-    if (IS_INSIDE(tile, i)) slots[SLOT(i)] = from[AT(i)];    \
+    const u32 i = VISIT(k);                                                \
+    if (IS_INSIDE(tile, i)) slots[SLOT(i)] = from[AT(i)];                  \
   }
 
 KILN_KERNEL void map(KILN_GLOBAL REAL* zs, KILN_GLOBAL const REAL* xs, KILN_GLOBAL const REAL* ys) {

@@ -21,7 +21,8 @@ struct Plan {
   std::size_t buffered = 0;
 };
 
-Plan plan_for(const Dims& whole_tile, std::size_t step, std::size_t bytes) {
+Plan plan_for(const Dims& whole_tile, std::size_t step, std::size_t bytes,
+              const std::array<std::size_t, 2>& ahead) {
   Dims tile = merged(whole_tile);
   const auto inner = static_cast<std::ptrdiff_t>(even_dims(tile, of_z, step));
   const Dims run(tile.begin(), tile.begin() + inner);
@@ -34,7 +35,8 @@ Plan plan_for(const Dims& whole_tile, std::size_t step, std::size_t bytes) {
   const std::size_t pitch = (simd::divide_up(plan.run, line) | 1) * line;
   Dims buffer = tile;
   make_dense(buffer, of_z);
-  for (Dim& dim : std::span(buffer).subspan(run.size())) dim.strides[of_z] = dim.strides[of_z] / plan.run * pitch;
+  for (Dim& dim : std::span(buffer).subspan(run.size()))
+    dim.strides[of_z] = dim.strides[of_z] / plan.run * pitch;
   plan.buffered = volume(tile) / plan.run * pitch + slack;
 
   plan.y_is_fixed = even_dims(run, of_y, 0) == run.size();
@@ -42,30 +44,39 @@ Plan plan_for(const Dims& whole_tile, std::size_t step, std::size_t bytes) {
     if (even_dims(run, input, 1) == run.size() || (input == of_y && plan.y_is_fixed)) continue;
     for (std::size_t i = 0; i < tile.size(); ++i)
       buffer[i].strides[of_x] = std::exchange(tile[i].strides[input], buffer[i].strides[of_z]);
-    plan.gathers.at(input).emplace(buffer, bytes);
+    plan.gathers.at(input).emplace(buffer, bytes, ahead.at(input));
   }
   const Dims outer(tile.begin() + inner, tile.end());
-  const std::array offsets{offsets_of(outer, of_x), offsets_of(outer, of_y), offsets_of(outer, of_z)};
+  const std::array offsets{offsets_of(outer, of_x), offsets_of(outer, of_y),
+                           offsets_of(outer, of_z)};
   for (std::size_t i = 0; i < volume(outer); ++i)
     plan.starts.push_back({offsets[of_x][i], offsets[of_y][i], offsets[of_z][i]});
   return plan;
 }
 
-Dims tile_for(const Dims& dims, std::size_t bytes, std::size_t threads, bool past_cache) {
+// A copy that stays in the cache is gathered straight into z.
+Plan plan_copy(const Dims& tile, std::size_t bytes, std::size_t ahead) {
+  Plan plan;
+  plan.gathers[of_x].emplace(tile, bytes, ahead);
+  return plan;
+}
+
+Dims tile_for(const Dims& dims, std::size_t bytes, std::size_t threads, bool past_cache,
+              std::size_t core_cache) {
   std::vector<Operand> leaders = transposed_inputs(dims);
   leaders.insert(leaders.begin(), of_z);
-  const std::size_t small = std::clamp<std::size_t>(volume(dims) / threads / 8, 64, 6144 / bytes);
+  const std::size_t small =
+      std::clamp<std::size_t>(volume(dims) / (8 * threads - 7), 256, 6144 / bytes);
   if (leaders.size() > 1) {
-    // Memory needs far longer runs than a cache does to reach its speed.
-    return past_cache ? tile_of(dims, leaders, {1024 / bytes, small, (192 << 10) / bytes})
-                      : tile_of(dims, leaders, {256 / bytes, threads > 1 ? small : 6144 / bytes, (16 << 10) / bytes});
+    // Each run of z costs a call, and memory needs long runs on both sides to reach its speed.
+    if (!past_cache) return tile_of(dims, leaders, {128 / bytes, small, 32768 / bytes, 8});
+    const std::size_t room = std::max<std::size_t>(core_cache, 256 << 10) * 3 / 4;
+    return tile_of(dims, leaders, {4096 / bytes, small, room / bytes / (leaders.size() - 1)});
   }
   const Strides& inner = dims[0].strides;
   const bool is_direct = inner[of_x] == 1 && inner[of_y] <= 1 && inner[of_z] == 1;
-  if (!is_direct || (dims.size() > 1 && dims[0].size * bytes < 4096)) {
-    const std::size_t size = threads > 1 ? small : 6144 / bytes;
-    return tile_of(dims, leaders, {size, size, size});
-  }
+  if (!is_direct || (dims.size() > 1 && dims[0].size * bytes < 4096))
+    return tile_of(dims, leaders, {small, small, small});
   Dims tile = tile_of(dims, leaders, {1, 1, 1});
   const std::size_t rows = volume(dims) / dims[0].size;
   const std::size_t pieces = rows < 16 * threads ? threads : 1;
@@ -80,16 +91,28 @@ class Mapper {
         m_bytes(size_of(problem.type)),
         m_loop(map_loop(problem.which, problem.type)),
         m_on{on[problem.reads(of_x) ? of_x : of_z]->host(), on[of_y]->host(), on[of_z]->host()},
-        m_threads(threads_for(state.device(), problem)),
-        m_past_cache(is_past_cache(state.device(), problem.bytes())),
-        m_tiling(dims, tile_for(dims, m_bytes, m_threads, m_past_cache)),
+        m_threads(on.threads),
+        // A cache goes on helping until somewhat past its size.
+        m_past_cache(is_past_cache(
+            state.device(),
+            problem.bytes() * static_cast<double>(std::min<std::size_t>(problem.step, 4)) / 1.75)),
+        m_tiling(dims,
+                 tile_for(dims, m_bytes, m_threads, m_past_cache, state.device().core_cache_bytes)),
         m_tiles(volume(m_tiling.grid())),
         m_plans(m_tiling.edges().back() + 1) {
     // In place, the line has just been read, and an ordinary store costs no more.
     m_past_cache &= !problem.in_place;
     if (m_past_cache) state.note("non-temporal stores");
+    const std::size_t ahead = bytes_ahead(state.device(), problem);
+    const bool y_is_large = volume(problem.dims_of(of_y)) > 16 * ahead;
     for (const unsigned edges : m_tiling.edges()) {
-      const Plan& plan = m_plans[edges] = plan_for(m_tiling.tile(edges), dims[0].strides[of_z], m_bytes);
+      const Dims tile = m_tiling.tile(edges);
+      const bool only_gathers =
+          problem.operation().formula == "x" && !m_past_cache && dims[0].strides[of_x] != 1;
+      const Plan& plan = m_plans[edges] =
+          only_gathers
+              ? plan_copy(tile, m_bytes, ahead)
+              : plan_for(tile, dims[0].strides[of_z], m_bytes, {ahead, y_is_large ? ahead : 0});
       if (plan.gathers[of_x] || plan.gathers[of_y] || !plan.scattered.empty())
         m_buffer_bytes = std::max(m_buffer_bytes, simd::round_up(plan.buffered * m_bytes, 128));
     }
@@ -104,6 +127,22 @@ class Mapper {
   }
 
  private:
+  static constexpr std::size_t runs_ahead = 4;
+
+  // No prefetcher foresees the jump to a run, or the ordinary stores at its ragged ends.
+  void prefetch(const Plan& plan, const std::array<std::byte*, 3>& at, const Strides& start) const {
+    const std::size_t bytes = plan.run * m_bytes;
+    const std::byte* z = at[of_z] + start[of_z] * m_bytes;
+    for (const std::byte* end : {z, z + bytes}) {
+      if (reinterpret_cast<std::uintptr_t>(end) % 64 != 0) __builtin_prefetch(end, 1);
+    }
+    for (const Operand input : {of_x, of_y}) {
+      if (plan.gathers[input] || (input == of_y && plan.y_is_fixed)) continue;
+      for (std::size_t i = 0; i < std::min<std::size_t>(bytes, 2048); i += 64)
+        __builtin_prefetch(at[input] + start[input] * m_bytes + i, 0, 2);
+    }
+  }
+
   void work(std::size_t thread) const {
     const std::size_t first = m_tiles * thread / m_threads;
     std::byte* const own = m_buffers->host() + 2 * thread * m_buffer_bytes;
@@ -116,7 +155,7 @@ class Mapper {
       for (std::size_t k = 0; k < 3; ++k) at[k] = m_on[k] + cursor.offsets[k] * m_bytes;
       for (const Operand input : {of_x, of_y}) {
         if (!plan.gathers[input]) continue;
-        std::byte* buffer = own + input * m_buffer_bytes;
+        std::byte* buffer = plan.starts.empty() ? at[of_z] : own + input * m_buffer_bytes;
         if (held[input] != decltype(held)::value_type{at[input], &plan})
           (*plan.gathers[input])(buffer, at[input]);
         held[input] = {at[input], &plan};
@@ -124,6 +163,8 @@ class Mapper {
       }
       for (const Strides& start : plan.starts) {
         std::byte* z = at[of_z] + start[of_z] * m_bytes;
+        if (m_past_cache && &start + runs_ahead <= &plan.starts.back())
+          prefetch(plan, at, (&start)[runs_ahead]);
         // A z with gaps is x, whose buffer then takes the result.
         m_loop({plan.scattered.empty() ? z : own, at[of_x] + start[of_x] * m_bytes,
                 at[of_y] + start[of_y] * m_bytes, plan.run, plan.y_is_fixed, m_past_cache});
@@ -151,7 +192,8 @@ class Mapper {
 }  // namespace
 
 Call map_on_cpu(State& state, const Problem& problem, const Operands& on) {
-  return [mapper = std::make_shared<Mapper>(state, problem, on, map_dims(problem))] { (*mapper)(); };
+  return
+      [mapper = std::make_shared<Mapper>(state, problem, on, map_dims(problem))] { (*mapper)(); };
 }
 
 }  // namespace kiln::tensor

@@ -27,7 +27,9 @@ typedef union {
   NUMBER each[LANES];
 } Numbers;
 
-#define EACH(l) KILN_UNROLL for (u32 l = 0; l < LANES; ++l)
+#define EACH(l) \
+  KILN_UNROLL   \
+  for (u32 l = 0; l < LANES; ++l)
 
 #if defined(__OPENCL_VERSION__)
 KILN_FUNCTION float float_of(u16 bits) { return vload_half(0, (const half*)&bits); }

@@ -68,9 +68,10 @@ KILN_KERNEL void reduce(KILN_GLOBAL RESULT* z, KILN_GLOBAL NUMBER* values, KILN_
   const INDEX share = (INDEX)((REDUCED + parts * along - 1) / (parts * along) * along);
   EACH_JOB(job, blocks * parts) {
     const INDEX part = (INDEX)job / blocks;
-    const INDEX kept = (INDEX)job % blocks * across +
-                       (INNER_IS_REDUCED ? KILN_ITEM / along : KILN_ITEM % across);
-    const INDEX end = kept >= KEPT ? 0 : ((part + 1) * share < REDUCED ? (part + 1) * share : REDUCED);
+    const INDEX kept =
+        (INDEX)job % blocks * across + (INNER_IS_REDUCED ? KILN_ITEM / along : KILN_ITEM % across);
+    const INDEX end =
+        kept >= KEPT ? 0 : ((part + 1) * share < REDUCED ? (part + 1) * share : REDUCED);
     Best bests[LANES];
     EACH(l) {
       bests[l].value = START;
@@ -90,7 +91,8 @@ KILN_KERNEL void reduce(KILN_GLOBAL RESULT* z, KILN_GLOBAL NUMBER* values, KILN_
       for (u32 reach = along / 2; reach > 0; reach /= 2) {
         if (turn >= reach) shared[KILN_ITEM] = best;
         KILN_BARRIER();
-        if (turn < reach) best = combine(best, shared[KILN_ITEM + reach * (INNER_IS_REDUCED ? 1 : across)]);
+        if (turn < reach)
+          best = combine(best, shared[KILN_ITEM + reach * (INNER_IS_REDUCED ? 1 : across)]);
         KILN_BARRIER();
       }
 #endif

@@ -1,5 +1,6 @@
 // Reductions on the CPU. x is read tile by tile, and all tiles of one block of outputs in turn.
 // A tile that is neither plain rows nor plain columns is first gathered into one of the two.
+#include <bit>
 #include <cstring>
 #include <memory>
 
@@ -19,6 +20,7 @@ struct Plan {
   std::size_t inputs = 0;
   std::size_t stride = 0;
   bool by_rows = false;
+  bool is_widened = false;  // `slack` short rows are taken as one, and come apart in the end.
   std::optional<Gather> gather;
   std::vector<Place> order;
   std::vector<std::size_t> scattered;  // Where the outputs go, unless side by side.
@@ -30,7 +32,7 @@ std::optional<std::size_t> one_stride(const Dims& dims) {
   return even_dims(dims, of_x, stride) == dims.size() ? std::optional(stride) : std::nullopt;
 }
 
-Plan plan_for(const Dims& tile, const Problem& problem) {
+Plan plan_for(const Dims& tile, const Problem& problem, std::size_t ahead) {
   const auto split = std::partition_point(tile.begin(), tile.end(), is_reduced);
   const Dims reduced(tile.begin(), split);
   const Dims kept(split, tile.end());
@@ -42,6 +44,9 @@ Plan plan_for(const Dims& tile, const Problem& problem) {
   if (along == 1U && across && plan.inputs >= 2 * slack) {
     plan.by_rows = true;
     plan.stride = *across;
+  } else if (across == 1U && along == plan.outputs && plan.outputs < 4 * slack &&
+             plan.inputs % (8 * slack) == 0 && !problem.finds_places()) {
+    plan.is_widened = true;
   } else if (across == 1U && along && plan.outputs >= slack / 2) {
     plan.stride = *along;
   } else {
@@ -55,7 +60,7 @@ Plan plan_for(const Dims& tile, const Problem& problem) {
       dim.strides[of_z] *= plan.stride;
       inner.push_back(dim);
     }
-    plan.gather.emplace(inner, size_of(problem.type));
+    plan.gather.emplace(inner, size_of(problem.type), ahead);
   }
   if (problem.finds_places()) {
     for (const std::size_t place : offsets_of(reduced, of_y))
@@ -66,18 +71,38 @@ Plan plan_for(const Dims& tile, const Problem& problem) {
   return plan;
 }
 
-Tiling tiling_for(const Problem& problem) {
+Tiling tiling_for(const Problem& problem, std::size_t threads) {
   Dims dims = in_order_of(problem.dims, of_x);
   const std::size_t bytes = size_of(problem.type);
-  const bool is_direct = problem.step == 1 && dims[0].size >= 2 * slack && dims.size() <= 2;
+  const std::size_t share = volume(dims) / (4 * threads) + 256;
+  const bool has_rows = problem.step == 1 && is_reduced(dims[0]) && dims[0].size >= 2 * slack;
+  const bool has_columns =
+      problem.step == 1 && !is_reduced(dims[0]) && dims.size() > 1 && is_reduced(dims[1]);
+  // What is gathered has to stay in the first cache.
+  const bool is_direct =
+      has_rows || (has_columns && dims[0].size * dims[1].size >= 2048 && !problem.finds_places());
   const std::size_t size = (is_direct ? 32768 : 8192) / bytes;
   Dims tile = tile_of(dims, {of_x}, {size, size, size});
-  if (problem.step == 1 && !is_reduced(dims[0]) && dims[0].size >= 256 && dims.size() > 1 &&
-      is_reduced(dims[1])) {
-    // A band of rows, whose outputs stay in the first cache.
+  if (has_rows && dims.size() > 1 && dims[0].size <= 8192 &&
+      is_reduced(dims[1]) != is_reduced(dims[0])) {
+    // Many whole rows, so that x is read in order.
     tile = tile_of(dims, {of_x}, {1, 1, 1});
-    tile[0].size = std::min(dims[0].size, simd::even_piece(dims[0].size, 16384 / bytes, 64));
-    tile[1].size = std::min<std::size_t>(dims[1].size, 16);
+    tile[0].size = dims[0].size;
+    tile[1].size = std::min({dims[1].size, share / dims[0].size + 1, std::size_t{1024}});
+  } else if (has_columns && (dims[0].size >= 256 || is_direct)) {
+    // A band of rows. Long runs of x matter more than outputs in the first cache, unless it is
+    // flat.
+    tile = tile_of(dims, {of_x}, {1, 1, 1});
+    tile[0].size = std::min(dims[0].size, simd::even_piece(dims[0].size,
+                                                           (dims[1].size >= 64 ? 65536 : 16384) /
+                                                               std::max<std::size_t>(bytes, 4),
+                                                           64));
+    tile[1].size =
+        std::min(dims[1].size, std::max<std::size_t>(std::bit_floor(size / tile[0].size), 16));
+  }
+  if (dims.size() > 2 && dims[0].size < slack / 2 && is_reduced(dims[0]) != is_reduced(dims[1])) {
+    // Too short to fill a vector, so a longer one of its kind becomes the gathered rows.
+    for (Dims* some : {&dims, &tile}) std::rotate(some->begin(), some->begin() + 1, some->end());
   }
   std::stable_partition(dims.begin(), dims.end(), is_reduced);
   std::stable_partition(tile.begin(), tile.end(), is_reduced);
@@ -90,21 +115,24 @@ class Reducer {
   Reducer(State& state, const Problem& problem, const Operands& on)
       : m_state(state),
         m_bytes(size_of(problem.type)),
+        m_ahead(bytes_ahead(state.device(), problem)),
         m_finds_places(problem.finds_places()),
         m_divisor(problem.operation().name == "mean" ? static_cast<double>(problem.inputs()) : 1),
         m_loops(fold_loops(problem.which, problem.type)),
         m_join(fold_loops(problem.which, type_of<T>).columns),
         m_x(on[of_x]->host()),
         m_z(on[of_z]->host()),
-        m_tiling(tiling_for(problem)),
+        m_tiling(tiling_for(problem, on.threads)),
         m_tiles(volume(m_tiling.grid())),
         m_plans(m_tiling.edges().back() + 1),
-        m_shares(std::min(threads_for(state.device(), problem), m_tiles)) {
+        m_shares(std::min(on.threads, m_tiles)) {
     for (const Dim& dim : m_tiling.grid()) m_tiles_in_block *= is_reduced(dim) ? dim.size : 1;
     std::size_t gathered = 0;
     for (const unsigned edges : m_tiling.edges()) {
-      const Plan& plan = m_plans[edges] = plan_for(m_tiling.tile(edges), problem);
-      if (plan.gather) gathered = std::max(gathered, plan.stride * (plan.by_rows ? plan.outputs : plan.inputs));
+      const Plan& plan = m_plans[edges] = plan_for(m_tiling.tile(edges), problem, m_ahead);
+      if (plan.is_widened) gathered = std::max(gathered, 2 * slack * plan.outputs + slack);
+      if (plan.gather)
+        gathered = std::max(gathered, plan.stride * (plan.by_rows ? plan.outputs : plan.inputs));
     }
     const std::size_t outputs = m_plans[0].outputs + slack;
     state.on_threads(m_shares.size(), [&](std::size_t thread) {
@@ -115,7 +143,8 @@ class Reducer {
       }
     });
     for (Share& share : m_shares)
-      share.buffer = state.queue().allocate(std::max(gathered + slack, outputs) * m_bytes, Placement::device);
+      share.buffer =
+          state.queue().allocate(std::max(gathered + slack, outputs) * m_bytes, Placement::device);
     state.count("threads", static_cast<double>(m_shares.size()));
   }
 
@@ -128,7 +157,8 @@ class Reducer {
       auto& [taken_over, begun] = m_shares[thread].blocks;
       if (start_of(thread) % m_tiles_in_block != 0) {
         join(*open, taken_over);
-        if (start_of(thread + 1) / m_tiles_in_block == start_of(thread) / m_tiles_in_block) continue;
+        if (start_of(thread + 1) / m_tiles_in_block == start_of(thread) / m_tiles_in_block)
+          continue;
         finish(*open, m_shares[0]);
       }
       open = &begun;
@@ -143,7 +173,9 @@ class Reducer {
     std::size_t offset = 0;
 
     // Vectors that straddle lines are slow to store and load again.
-    T* aligned() { return values.data() + -reinterpret_cast<std::uintptr_t>(values.data()) % 64 / sizeof(T); }
+    T* aligned() {
+      return values.data() + -reinterpret_cast<std::uintptr_t>(values.data()) % 64 / sizeof(T);
+    }
   };
   struct alignas(128) Share {
     std::array<Block, 2> blocks;  // The one that another thread began, and those that this begins.
@@ -163,10 +195,18 @@ class Reducer {
     for (std::size_t left = start_of(thread + 1) - start_of(thread); left > 0; --left) {
       const Plan& plan = m_plans[cursor.edges];
       const std::byte* x = m_x + cursor.offsets[of_x] * m_bytes;
-      if (plan.gather) (*plan.gather)(share.buffer->host(), std::exchange(x, share.buffer->host()));
-      (plan.by_rows ? m_loops.rows : m_loops.columns)(
-          {block->aligned(), block->places.data(), x, plan.outputs, plan.inputs, plan.stride,
-           is_first, static_cast<std::int64_t>(cursor.offsets[of_y]), plan.order.data()});
+      std::byte* buffer = share.buffer->host();
+      if (plan.gather) (*plan.gather)(buffer, std::exchange(x, buffer));
+      if (plan.is_widened) {
+        const std::size_t width = slack * plan.outputs;
+        m_loops.columns({buffer, nullptr, x, width, plan.inputs / slack, width, true, m_ahead});
+        m_join({block->aligned(), nullptr, buffer, plan.outputs, slack, plan.outputs, is_first});
+      } else {
+        (plan.by_rows ? m_loops.rows : m_loops.columns)(
+            {block->aligned(), block->places.data(), x, plan.outputs, plan.inputs, plan.stride,
+             is_first, plan.gather ? 0 : m_ahead, static_cast<std::int64_t>(cursor.offsets[of_y]),
+             plan.order.data()});
+      }
       block->plan = &plan;
       block->offset = cursor.offsets[of_z];
       is_first = ++in_block == m_tiles_in_block;
@@ -182,7 +222,7 @@ class Reducer {
   void join(Block& into, Block& other) const {
     const std::size_t outputs = into.plan->outputs;
     if (!m_finds_places)
-      return m_join({into.aligned(), nullptr, other.aligned(), outputs, 1, 0, false, 0, nullptr});
+      return m_join({into.aligned(), nullptr, other.aligned(), outputs, 1, 0, false});
     for (std::size_t i = 0; i < outputs; ++i)
       offer(other.aligned()[i], other.places[i], into.aligned()[i], into.places[i]);
   }
@@ -202,6 +242,7 @@ class Reducer {
 
   State& m_state;
   std::size_t m_bytes;
+  std::size_t m_ahead;
   bool m_finds_places;
   std::size_t m_output_bytes = m_finds_places ? sizeof(std::int64_t) : m_bytes;
   double m_divisor;

@@ -63,7 +63,8 @@ template <class T>
 Reference<T> reference_of(std::size_t operation) {
   return [&]<std::size_t... which>(std::index_sequence<which...>) {
     return std::array{evaluate<T, which>...}.at(operation);
-  }(every_operation);
+  }
+  (every_operation);
 }
 template Reference<float> reference_of(std::size_t);
 template Reference<double> reference_of(std::size_t);
@@ -71,7 +72,8 @@ template Reference<double> reference_of(std::size_t);
 Combine combine_of(std::size_t operation) {
   return [&]<std::size_t... which>(std::index_sequence<which...>) {
     return std::array{combine<which>...}.at(operation);
-  }(every_operation);
+  }
+  (every_operation);
 }
 
 }  // namespace kiln::tensor

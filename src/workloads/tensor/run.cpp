@@ -14,9 +14,12 @@ namespace {
 
 template <class S, class Right>
 Mismatch mismatch_at(std::size_t index, S got, Right right, double bound) {
-  Mismatch found{fmt::format("element {} of z is {}, not {}{}", index, static_cast<Real<S>>(got), right,
-                             bound > 0 ? fmt::format(" ± {:.2g}", bound) : ""),
-                 0, 0, sizeof(S), {}};
+  Mismatch found{fmt::format("element {} of z is {}, not {}{}", index, static_cast<Real<S>>(got),
+                             right, bound > 0 ? fmt::format(" ± {:.2g}", bound) : ""),
+                 0,
+                 0,
+                 sizeof(S),
+                 {}};
   const S expected(right);
   std::memcpy(&found.expected, &expected, sizeof(S));
   std::memcpy(&found.got, &got, sizeof(S));
@@ -39,9 +42,10 @@ class Case {
     const auto y = m_problem.reads(of_y) ? input("y", of_y) : x;
     const auto in_place = m_problem.in_place;
     const auto z = m_state.output<S>("z", m_problem.shape_of(of_z));
-    Operands on{&x.buffer(), &y.buffer(), &z.buffer()};
+    Operands on{{&x.buffer(), &y.buffer(), &z.buffer()}, threads_for(m_state, m_problem)};
     Call reset = [] {};
-    if (in_place) reset = copy_to(z.buffer(), *std::exchange(on.at(*in_place), &z.buffer()));
+    if (in_place)
+      reset = copy_to(z.buffer(), *std::exchange(on.at(*in_place), &z.buffer()), on.threads);
     const Call call = prepare(m_state, m_problem, on);
     in_place ? m_state.time_afresh(reset, call) : m_state.time(call);
     check_repeats(z, check_map(z), [&] {
@@ -54,7 +58,9 @@ class Case {
   void reduce() {
     const auto x = input("x", of_x);
     const auto z = m_state.output<Z>("z", m_problem.shape_of(of_z));
-    const Call call = prepare(m_state, m_problem, {&x.buffer(), &x.buffer(), &z.buffer()});
+    const Call call =
+        prepare(m_state, m_problem,
+                {{&x.buffer(), &x.buffer(), &z.buffer()}, threads_for(m_state, m_problem)});
     m_state.time(call);
     check_repeats(z, check_reduce(z), call);
   }
@@ -65,9 +71,9 @@ class Case {
   }
 
   // On the CPU, each thread restores the part that it will work on, into its own cache.
-  Call copy_to(Buffer& to, const Buffer& from) {
+  Call copy_to(Buffer& to, const Buffer& from, std::size_t threads) {
     if (!m_state.device().is_cpu()) return [&] { m_state.queue().copy(to, from, to.bytes()); };
-    return [&, threads = threads_for(m_state.device(), m_problem)] {
+    return [&, threads] {
       m_state.on_threads(threads, [&](std::size_t thread) {
         // The C library stores larger pieces past the cache.
         constexpr std::size_t piece = 1 << 16;
@@ -98,7 +104,8 @@ class Case {
                    : reference(m_data[of_x](cursor.offsets[of_x]),
                                reads_y ? m_data[of_y](cursor.offsets[of_y]) : 0, m_accuracy);
         if (!right.allows(got[i - first]))
-          return m_state.fail(mismatch_at(i, got[i - first], static_cast<T>(right.value), right.error));
+          return m_state.fail(
+              mismatch_at(i, got[i - first], static_cast<T>(right.value), right.error));
         room |= right.error > 0;
         if (is_gap) continue;
         next += step;
@@ -135,7 +142,8 @@ class Case {
           Bounded<T> right(static_cast<T>(value), 0, &m_accuracy);
           if (is_mean) right = right / Bounded<T>(static_cast<double>(count));
           if (!right.allows(got[i]))
-            return m_state.fail(mismatch_at(first + i, got[i], static_cast<T>(right.value), right.error));
+            return m_state.fail(
+                mismatch_at(first + i, got[i], static_cast<T>(right.value), right.error));
         }
       }
     });
