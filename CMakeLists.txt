@@ -4,6 +4,8 @@ project(kiln VERSION 0.1.0 DESCRIPTION "Burns in and measures compute nodes" LAN
 option(KILN_TESTS "Build the tests" OFF)
 option(KILN_BENCHMARKS "Build the peers that the scripts in benchmarks/ run" OFF)
 option(KILN_WERROR "Treat warnings as errors" OFF)
+set(KILN_SYCL_CXX "" CACHE FILEPATH "The DPC++ compiler that builds the SYCL backend")
+set(KILN_SYCL_TARGETS "" CACHE STRING "Its targets, as -fsycl-targets takes them")
 set(KILN_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -47,7 +47,7 @@ if(hwy_VERSION VERSION_GREATER_EQUAL 1.3)
 endif()
 list(JOIN unused_targets | unused_targets)
 target_compile_definitions(kiln PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})" HWY_BROKEN_EMU128=0)
-file(GLOB kernels simd/*.cpp)
+file(GLOB kernels simd/*.cpp workloads/memory/host_forms.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 # These read floating-point elements as words of the same size.
@@ -104,3 +104,4 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(backends/opencl)
 endif()
 add_subdirectory(backends/cuda)
+add_subdirectory(backends/sycl)

@@ -22,6 +22,11 @@ if(TARGET kiln_opencl)
   add_test(NAME conformance_opencl COMMAND conformance --gtest_brief=1)
   set_tests_properties(conformance_opencl PROPERTIES LABELS drivers ENVIRONMENT KILN_TEST_BACKEND=opencl)
 endif()
+if(TARGET kiln_sycl)
+  add_test(NAME conformance_sycl COMMAND conformance --gtest_brief=1)
+  set_tests_properties(conformance_sycl PROPERTIES LABELS drivers ENVIRONMENT
+    "KILN_TEST_BACKEND=sycl;KILN_TEST_SEEDS=16;LD_LIBRARY_PATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/kiln/sycl-libraries")
+endif()
 add_subdirectory(doubles)
 
 add_executable(misbehaving programs/misbehaving.cpp)

@@ -22,6 +22,7 @@ struct Axis {
   std::int64_t least = 1;
   std::int64_t most = std::numeric_limits<std::int64_t>::max();
   bool is_text = false;
+  bool has_auto = false;
 };
 
 /// An axis of whole numbers.
@@ -37,6 +38,13 @@ struct Count : Axis {
     narrowed.least = from;
     narrowed.most = to;
     return narrowed;
+  }
+  /// With `auto` as its default, which leaves the number to the benchmark.
+  [[nodiscard]] Count or_auto() const {
+    Count widened = *this;
+    widened.defaults = {"auto"};
+    widened.has_auto = true;
+    return widened;
   }
 };
 

@@ -5,9 +5,11 @@
 namespace kiln {
 
 enum class Placement {
-  device,  ///< The device's own memory.
-  pinned,  ///< Host memory that the device copies at full speed. Not a kernel argument.
-  shared,  ///< Memory that both sides address, and that migrates on demand.
+  device,   ///< The device's own memory.
+  pinned,   ///< Host memory that the device copies at full speed. Not a kernel argument.
+  shared,   ///< Memory that both sides address, and that migrates on demand.
+  mapped,   ///< Pinned host memory that kernels read across the bus. The host `map`s it.
+  runtime,  ///< Wherever the runtime likes: a SYCL buffer, for one. The host `map`s it.
 };
 
 /// Memory that a queue allocated. Its first contents are undefined.
@@ -25,8 +27,8 @@ class Buffer {
     return static_cast<T*>(m_host);
   }
 
-  /// A pointer on the CPU, a `CUdeviceptr` on CUDA, a `cl_mem` on OpenCL.
-  [[nodiscard]] void* native() const { return m_native; }
+  /// A pointer on the CPU and SYCL, a `CUdeviceptr` on CUDA, a `cl_mem` on OpenCL.
+  [[nodiscard]] virtual void* native() const { return m_native; }
 
  protected:
   explicit Buffer(std::size_t bytes) : m_bytes(bytes) {}

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -102,6 +103,8 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
   [[nodiscard]] virtual std::size_t max_group_size() const = 0;
+  /// Names the shared buffers that later launches reach through pointers in memory.
+  virtual void reach(std::span<const std::unique_ptr<Buffer>> /*buffers*/) {}
   virtual void launch(Grid grid, std::span<const Arg> args) = 0;
   void operator()(Grid grid, std::initializer_list<Arg> args) { launch(grid, args); }
 };

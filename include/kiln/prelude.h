@@ -1,4 +1,4 @@
-// Makes one text valid as C++, CUDA C++ and OpenCL C. Backends put it before each kernel.
+// Makes one text valid as C++, CUDA C++, OpenCL C and SYCL. Backends put it before each kernel.
 #ifndef KILN_PRELUDE_H
 #define KILN_PRELUDE_H
 
@@ -74,13 +74,33 @@ using i64 = std::int64_t;
 #define KILN_F64_BITS(value) __builtin_bit_cast(::kiln::u64, value)
 #define KILN_F64_FROM(bits) __builtin_bit_cast(double, bits)
 
+#ifdef SYCL_LANGUAGE_VERSION
+#define KILN_KERNEL inline
+#define KILN_GLOBAL
+#define KILN_LOCAL_POINTER
+#define KILN_RESTRICT __restrict__
+#define KILN_HERE ::sycl::ext::oneapi::this_work_item::get_work_group<1>()
+#define KILN_GROUP (::kiln::u64{KILN_HERE.get_group_id(0)})
+#define KILN_GROUPS (::kiln::u64{KILN_HERE.get_group_range(0)})
+#define KILN_ITEM (static_cast<::kiln::u32>(KILN_HERE.get_local_id(0)))
+#define KILN_ITEMS (static_cast<::kiln::u32>(KILN_HERE.get_local_range(0)))
+#define KILN_BARRIER() ::sycl::group_barrier(KILN_HERE)
+#define KILN_LOCAL_ARRAY(type, name, count) \
+  auto& name = *::sycl::ext::oneapi::group_local_memory_for_overwrite<type[count]>(KILN_HERE)
+#endif
+
+#endif
+
+#ifndef KILN_LOCAL_ARRAY
+#define KILN_LOCAL_ARRAY(type, name, count) KILN_LOCAL type name[count]
 #endif
 
 // Loops over 0 to n - 1, shared among all items. A GPU's items take elements in turn, and a CPU's
 // take a run each, which the compiler vectorizes.
 #define KILN_GLOBAL_ITEM (KILN_GROUP * KILN_ITEMS + KILN_ITEM)
 #define KILN_ALL_ITEMS (KILN_GROUPS * KILN_ITEMS)
-#if defined(KILN_ON_HOST) || !(defined(__OPENCL_VERSION__) || defined(__CUDACC__))
+#if defined(KILN_ON_HOST) || \
+    !(defined(__OPENCL_VERSION__) || defined(__CUDACC__) || defined(SYCL_LANGUAGE_VERSION))
 #define KILN_RUN(n) (((n) + 16 * KILN_ALL_ITEMS - 1) / (16 * KILN_ALL_ITEMS) * 16)
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define KILN_FOR_EACH(i, n)                                         \

@@ -5,6 +5,7 @@
 
 #include "kiln/blas.hpp"
 #include "kiln/buffer.hpp"
+#include "kiln/error.hpp"
 #include "kiln/kernel.hpp"
 
 namespace kiln {
@@ -30,12 +31,26 @@ class Queue {
   virtual void upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const Buffer& from, std::size_t offset, std::size_t bytes) = 0;
   virtual void copy(Buffer& to, const Buffer& from, std::size_t bytes) = 0;
+  /// An `upload` that starts at once, beside the queue's earlier work, which must not use `to`.
+  /// Later work waits for it. The event says when `from` is free again.
+  virtual std::unique_ptr<Event> upload_beside(Buffer& to, const void* from, std::size_t bytes) = 0;
+
+  /// A buffer of `Placement::runtime` that starts with these bytes, and may go on using them.
+  virtual std::unique_ptr<Buffer> wrap(void* /*host*/, std::size_t /*bytes*/) {
+    throw Untestable("the runtime has no buffers over the host's memory");
+  }
+  /// Lets the host read, or overwrite, a buffer that no queued work uses, until `unmap`.
+  virtual std::byte* map(Buffer& buffer, bool /*to_write*/) { return buffer.host(); }
+  virtual void unmap(Buffer& /*buffer*/) {}
+  /// Starts moving shared memory to the device, and says whether the runtime can.
+  virtual bool prefetch(Buffer& /*buffer*/) { return false; }
+
   virtual std::unique_ptr<Kernel> compile(const Program& program) = 0;
   virtual std::unique_ptr<Event> mark() = 0;
   virtual void finish() = 0;
   /// cuBLAS, CLBlast or a CBLAS, loaded on first use. Throws `Untestable` if there is none.
   virtual Blas& vendor_blas() = 0;
-  /// The `CUstream` or the `cl_command_queue`. The CPU has none.
+  /// The `CUstream`, the `cl_command_queue` or the address of the `sycl::queue`. The CPU has none.
   [[nodiscard]] virtual void* native() const = 0;
 };
 

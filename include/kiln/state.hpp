@@ -39,10 +39,13 @@ Grid grid_for(const DeviceInfo& device, const Kernel& kernel, std::size_t count)
 class State {
  public:
   using Step = std::pair<std::string, std::function<void()>>;
+  using Lap = std::function<void(std::size_t phase)>;
   virtual ~State() = default;
 
+  /// Zero stands for `auto`.
   std::size_t operator[](const Count& axis) const {
-    return static_cast<std::size_t>(std::get<std::int64_t>(value(axis)));
+    const auto* number = std::get_if<std::int64_t>(&value(axis));
+    return number != nullptr ? static_cast<std::size_t>(*number) : 0;
   }
   const std::string& operator[](const Choice& axis) const {
     return std::get<std::string>(value(axis));
@@ -53,6 +56,8 @@ class State {
   [[nodiscard]] virtual const Params& params() const = 0;
   /// Whether the user gave the axis its values, and did not leave it to its defaults.
   [[nodiscard]] virtual bool was_given(const Axis& axis) const = 0;
+  /// Whether this visit's arrays are saved, for those that serve nothing else.
+  [[nodiscard]] virtual bool saves_arrays() const = 0;
   [[nodiscard]] virtual const DeviceInfo& device() const = 0;
   [[nodiscard]] virtual std::uint64_t seed() const = 0;
   virtual Queue& queue() = 0;
@@ -112,8 +117,25 @@ class State {
     measure({run, {}, 1, std::move(then)});
   }
   /// Times steps that follow each other, by the host's clock, waiting for the device after each.
-  void time_phases(std::vector<Step> steps, std::function<void()> then = {}) {
-    measure({{}, std::move(steps), 1, std::move(then)});
+  void time_phases(const std::vector<Step>& steps, std::function<void()> then = {}) {
+    std::vector<std::string> names;
+    for (const Step& step : steps) names.push_back(step.first);
+    const auto body = [&](const Lap& lap) {
+      for (std::size_t i = 0; i < steps.size(); ++i) {
+        steps[i].second();
+        queue().finish();
+        lap(i);
+      }
+    };
+    time_laps(std::move(names), body, std::move(then));
+  }
+  /// Times phases that come in any order: `lap(i)` gives phase i the time since the last lap.
+  void time_laps(std::vector<std::string> phases, std::function<void(const Lap&)> body,
+                 std::function<void()> then = {}) {
+    measure({.run = {},
+             .phases = std::move(phases),
+             .then = std::move(then),
+             .in_laps = std::move(body)});
   }
   /// How many times the timed body has been called, warm-up included.
   [[nodiscard]] virtual std::uint64_t iterations() const = 0;
@@ -152,10 +174,11 @@ class State {
 
   struct Timed {
     std::function<void(std::size_t calls)> run;
-    std::vector<Step> phases{};
+    std::vector<std::string> phases{};
     std::size_t repeats = 1;
     std::function<void()> then{};
     std::function<void()> reset{};
+    std::function<void(const Lap&)> in_laps{};
   };
 
  protected:

@@ -56,13 +56,16 @@ class Trial::Visitor final : public State {
     m_trial.m_benchmark.run(*this);
     if (!m_timed) skip("the benchmark timed nothing");
     m_result.verified = m_checked && (m_trial.m_visits == 0 || m_result.verified);
-    m_result.counters["working_set_bytes"] = m_arrays.bytes();
+    m_result.counters.emplace("working_set_bytes", m_arrays.bytes());
   }
 
   [[nodiscard]] bool was_given(const Axis& axis) const override {
     return std::count(m_bench.given_axes.begin(), m_bench.given_axes.end(), axis.name) > 0;
   }
   [[nodiscard]] const Params& params() const override { return m_result.params; }
+  [[nodiscard]] bool saves_arrays() const override {
+    return m_trial.m_arrays && m_trial.m_visits == 0;
+  }
   [[nodiscard]] const DeviceInfo& device() const override { return m_bench.info; }
   [[nodiscard]] std::uint64_t seed() const override { return m_bench.seed; }
   Queue& queue() override { return m_bench.device.queue(); }
@@ -111,8 +114,7 @@ class Trial::Visitor final : public State {
   void measure(const Timed& timed) override {
     if (std::exchange(m_timed, true)) throw std::logic_error("a case is timed once");
     m_trial.m_repeats = timed.repeats;
-    m_trial.m_phases.clear();
-    for (const Step& phase : timed.phases) m_trial.m_phases.push_back(phase.first);
+    m_trial.m_phases = timed.phases;
     queue().finish();
     const double setup_seconds = now() - m_began;
     save(false);
@@ -166,14 +168,13 @@ class Trial::Visitor final : public State {
     const double began = now();
     const auto start = has_clock ? on.mark() : nullptr;
     if (timed.run) timed.run(calls);
-    for (std::size_t call = 0; !timed.run && call < calls; ++call) {
-      double last = now();
-      for (std::size_t i = 0; i < timed.phases.size(); ++i) {
-        timed.phases[i].second();
-        on.finish();
+    double last = began;
+    for (std::size_t call = 0; timed.in_laps && call < calls; ++call) {
+      timed.in_laps([&](std::size_t phase) {
         const double time = now();
-        timing.phases[i] += time - std::exchange(last, time);
-      }
+        timing.phases.at(phase) += time - std::exchange(last, time);
+        ++m_bench.beats;
+      });
     }
     if (m_sampling) m_trial.m_drill.stall(0, on, began);
     if (has_clock) timing.device = on.mark()->seconds_since(*start);
@@ -197,7 +198,7 @@ class Trial::Visitor final : public State {
   }
 
   void save(bool written) {
-    if (!m_trial.m_arrays || m_trial.m_visits > 0) return;
+    if (!saves_arrays()) return;
     for (const auto& entry : m_arrays.entries()) {
       if (entry.is_written != written) continue;
       const std::string path = fmt::format("{}-{}.npy", m_trial.m_arrays->string(), entry.name);

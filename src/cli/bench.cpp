@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <map>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
@@ -148,7 +149,11 @@ int bench_command(const Options& options, const Suite& suite) {
   const std::size_t target =
       options.inject && !run.devices.empty() ? target_of(*options.inject, run.devices) : SIZE_MAX;
 
-  Session session(options, run, {});
+  std::set<std::filesystem::path> inputs;
+  for (const Case& one : cases) {
+    if (one.params.contains("input")) inputs.insert(to_text(one.params.at("input")));
+  }
+  Session session(options, run, {inputs.begin(), inputs.end()});
   for (std::string& warning : warnings) session.warn(std::move(warning));
   for (std::string& obstacle : obstacles) session.obstruct(std::move(obstacle));
   // One device at a time, so that none slows another.

@@ -57,7 +57,8 @@ std::pair<std::string, std::vector<Value>> parse_sweep(const std::string& text) 
   for (const std::string& item : split(list, ',')) {
     if (trim(item).empty()) throw bad("a value is empty");
     const auto parts = split(item, ':');
-    if (parts.size() == 1) {
+    // A path may have a colon too.
+    if (parts.size() == 1 || !parse_size(parts[0])) {
       const auto number = parse_size(item);
       values.push_back(number ? Value(*number) : Value(std::string(trim(item))));
       continue;
@@ -86,6 +87,7 @@ std::pair<std::string, std::vector<Value>> parse_sweep(const std::string& text) 
 // The value as the axis holds it, if it is one of the axis's.
 std::optional<Value> accepted(const Axis& axis, const Value& value) {
   if (axis.is_text) return to_text(value);
+  if (axis.has_auto && lower(to_text(value)) == "auto") return "auto";
   if (!axis.choices.empty()) {
     const auto known = std::find(axis.choices.begin(), axis.choices.end(), lower(to_text(value)));
     return known != axis.choices.end() ? std::optional<Value>(*known) : std::nullopt;

@@ -1,6 +1,7 @@
 // The lines of a record. docs/record.md gives the meaning of each field.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -15,6 +16,10 @@
 namespace kiln {
 
 inline constexpr int record_format = 1;
+
+/// The phases of the `memory` benchmarks, in order.
+inline constexpr std::array<std::string_view, 7> job_phases{
+    "alloc", "fill", "copy", "kernel_first", "kernel_again", "read", "free"};
 
 using Numbers = std::map<std::string, double>;
 

@@ -11,11 +11,42 @@
 #include <cstring>
 #include <filesystem>
 
+#include "device/module.hpp"
 #include "kiln/error.hpp"
 #include "run/worker.hpp"
 #include "system/clock.hpp"
+#include "system/files.hpp"
 
 namespace kiln {
+
+namespace {
+
+std::string backend_of(const Order& job) {
+  return std::visit(Overloaded{[](const ListJob& list) { return list.backend; },
+                               [](const BurnJob& burn) { return burn.device.backend; },
+                               [](const BenchJob& bench) { return bench.device.backend; },
+                               [](const auto&) { return std::string(); }},
+                    job);
+}
+
+// A module may need newer libraries than the system's, which have to be found before the program
+// starts.
+std::vector<std::string> environment_for(const Order& job) {
+  const auto libraries = module_folder() / (backend_of(job) + "-libraries");
+  const bool has_own = std::filesystem::exists(libraries);
+  std::vector<std::string> all;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!has_own || !std::string_view(*entry).starts_with("LD_LIBRARY_PATH="))
+      all.emplace_back(*entry);
+  }
+  if (has_own) {
+    const auto usual = environment("LD_LIBRARY_PATH");
+    all.push_back("LD_LIBRARY_PATH=" + libraries.string() + (usual ? ":" + *usual : ""));
+  }
+  return all;
+}
+
+}  // namespace
 
 WorkerProcess::WorkerProcess(const Order& job) {
   const auto refuse = [](int error) {
@@ -43,8 +74,12 @@ WorkerProcess::WorkerProcess(const Order& job) {
   std::string program = std::filesystem::read_symlink("/proc/self/exe");
   std::string argument(worker_argument);
   const std::array<char*, 3> arguments{program.data(), argument.data(), nullptr};
-  const int error =
-      posix_spawn(&m_pid, program.c_str(), &actions, &attributes, arguments.data(), environ);
+  std::vector<std::string> settings = environment_for(job);
+  std::vector<char*> pointers;
+  for (std::string& setting : settings) pointers.push_back(setting.data());
+  pointers.push_back(nullptr);
+  const int error = posix_spawn(&m_pid, program.c_str(), &actions, &attributes, arguments.data(),
+                                pointers.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) refuse(error);

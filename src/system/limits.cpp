@@ -104,4 +104,10 @@ Limits read_limits(const fs::path& root) {
   return limits;
 }
 
+std::uint64_t free_beside_a_compiler() {
+  constexpr std::uint64_t compiler = 256 << 20;
+  const std::uint64_t free = read_limits(system_root()).free_bytes;
+  return free - std::min(free, compiler);
+}
+
 }  // namespace kiln

@@ -14,4 +14,7 @@ struct Limits {
 
 Limits read_limits(const std::filesystem::path& root);
 
+/// What a device that uses the host's memory may take, with room left for its driver's compiler.
+std::uint64_t free_beside_a_compiler();
+
 }  // namespace kiln

@@ -15,12 +15,6 @@ namespace {
 
 using Results = std::vector<const Result*>;
 
-std::string rate_cell(const std::optional<double>& rate) {
-  if (!rate) return "";
-  const double giga = *rate / 1e9;
-  return fmt::format("{:.{}f}", giga, giga >= 100 ? 0 : (giga >= 10 ? 1 : (giga >= 0.1 ? 2 : 4)));
-}
-
 // Half of the range that holds the middle half of the samples.
 std::string spread_cell(const Result& result) {
   if (result.samples.size() < 2 || !result.seconds || result.seconds->median <= 0) return "";
@@ -96,12 +90,8 @@ Section section_of(const std::string& name, Results results) {
   // Readers of libnd4j's tables expect all five times.
   const bool has_all_times = name.starts_with("tensor.");
   const auto rivals = rivals_of(results);
-  std::map<std::string, Results> skipped;
   for (const Result* result : results) {
-    if (result->status == Status::skipped) {
-      skipped[fmt::format("on {}: {}", result->device, result->reason)].push_back(result);
-      continue;
-    }
+    if (result->status == Status::skipped) continue;
     auto& row = rows.emplace_back();
     for (const std::string& axis : axes) row.push_back(to_text(value_of(result, axis)));
     for (const std::string& detail : details)
@@ -127,11 +117,7 @@ Section section_of(const std::string& name, Results results) {
                            status_text(*result), notes_cell(*result)});
   }
   section.text = offload_advice(results);
-  for (const auto& [why, cases] : skipped) {
-    section.text.push_back(fmt::format(
-        "skipped {} {}",
-        cases.size() == 1 ? title_of(*cases[0]) : fmt::format("{} cases", cases.size()), why));
-  }
+  for (std::string& line : skipped_lines(results)) section.text.push_back(std::move(line));
   return section;
 }
 
@@ -143,7 +129,10 @@ std::vector<Section> bench_sections(const Record& record) {
     if (!result.name.starts_with("burn.")) by_name[result.name].push_back(&result);
   }
   std::vector<Section> sections;
-  for (const auto& [name, results] : by_name) sections.push_back(section_of(name, results));
+  for (const auto& [name, results] : by_name)
+    sections.push_back(name.starts_with("memory.") && results[0]->params.contains("strategy")
+                           ? memory_section(record, results)
+                           : section_of(name, results));
   return sections;
 }
 

@@ -57,6 +57,26 @@ Paragraph verdict_of(const Record& record) {
 
 }  // namespace
 
+std::string rate_cell(const std::optional<double>& rate) {
+  if (!rate) return "";
+  const double giga = *rate / 1e9;
+  return fmt::format("{:.{}f}", giga, giga >= 100 ? 0 : (giga >= 10 ? 1 : (giga >= 0.1 ? 2 : 4)));
+}
+
+Paragraph skipped_lines(const std::vector<const Result*>& results) {
+  std::map<std::string, std::vector<const Result*>> skipped;
+  for (const Result* result : results) {
+    if (result->status == Status::skipped)
+      skipped[fmt::format("on {}: {}", result->device, result->reason)].push_back(result);
+  }
+  Paragraph lines;
+  for (const auto& [why, cases] : skipped)
+    lines.push_back(fmt::format(
+        "skipped {} {}",
+        cases.size() == 1 ? title_of(*cases[0]) : fmt::format("{} cases", cases.size()), why));
+  return lines;
+}
+
 std::string status_text(const Result& result) {
   if (result.status == Status::ok) return result.verified ? "verified" : "unverified";
   return fmt::format("{}: {}", result.status == Status::failed ? "FAILED" : "skipped",

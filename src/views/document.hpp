@@ -25,6 +25,12 @@ Section burn_section(const Record& record);
 /// One for each benchmark.
 std::vector<Section> bench_sections(const Record& record);
 
+Section memory_section(const Record& record, const std::vector<const Result*>& results);
+
+/// One for each device and reason.
+Paragraph skipped_lines(const std::vector<const Result*>& results);
+/// In units of 10^9.
+std::string rate_cell(const std::optional<double>& rate);
 std::string status_text(const Result& result);
 
 }  // namespace kiln

@@ -11,7 +11,8 @@ namespace kiln {
 
 Suite built_in_benchmarks() {
   Suite suite;
-  for (const Suite& family : {limit_benchmarks(), blas_benchmarks(), tensor_benchmarks()})
+  for (const Suite& family :
+       {limit_benchmarks(), blas_benchmarks(), tensor_benchmarks(), memory_benchmarks()})
     suite.insert(suite.end(), family.begin(), family.end());
   return suite;
 }

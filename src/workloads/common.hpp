@@ -9,6 +9,7 @@ namespace kiln {
 Suite limit_benchmarks();
 Suite blas_benchmarks();
 Suite tensor_benchmarks();
+Suite memory_benchmarks();
 
 /// Integers from 1 to 2^bits with either sign. Sums of their products are exact while they are
 /// small, in any order, and no term is zero, so none can go missing unseen.

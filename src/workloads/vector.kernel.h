@@ -7,6 +7,11 @@
 typedef JOIN(REAL, LANES) Vector;
 KILN_FUNCTION Vector splat(REAL value) { return (Vector)(value); }
 
+#elif defined(SYCL_LANGUAGE_VERSION)
+
+typedef REAL Vector __attribute__((ext_vector_type(LANES)));
+KILN_FUNCTION Vector splat(REAL value) { return (Vector)(value); }
+
 #else
 
 typedef unsigned short ushort;

@@ -149,6 +149,26 @@ TEST_P(Conformance, SharedMemoryIsTheSameOnBothSides) {
   EXPECT_EQ(*z->host<u64>(), 16U);
 }
 
+TEST_P(Conformance, LaterWorkWaitsForACopyBesideTheQueue) {
+  const auto pinned = queue().allocate(1 << 22, Placement::pinned);
+  std::fill_n(pinned->host<u8>(), pinned->bytes(), 7);
+  const auto buffer = holding(std::vector<u8>(pinned->bytes()));
+  const auto copied = queue().upload_beside(*buffer, pinned->host(), pinned->bytes());
+  EXPECT_EQ(contents<u8>(*buffer), std::vector<u8>(pinned->bytes(), 7));
+  copied->wait();
+}
+
+TEST_P(Conformance, KernelsReadAndWriteMappedMemory) {
+  const auto x = queue().allocate(4, Placement::mapped);
+  const auto z = queue().allocate(8, Placement::mapped);
+  *reinterpret_cast<u32*>(queue().map(*x, true)) = 5;
+  queue().unmap(*x);
+  (*queue().compile(affine))({1, 1}, {*z, *x, u64{1}, u64{1}, 1.0F});
+  queue().finish();
+  EXPECT_EQ(*reinterpret_cast<u64*>(queue().map(*z, false)), 16U);
+  queue().unmap(*z);
+}
+
 TEST_P(Conformance, TheDevicesClockAgreesWithTheHosts) {
   const auto a = holding(std::vector<u8>(1 << 24));
   const auto b = holding(std::vector<u8>(1 << 24));
@@ -225,7 +245,9 @@ TEST_P(Conformance, FullMantissaRoundsAreHeldToTheirBound) {
 }
 
 // Each case is a program of its own to compile.
-TEST_P(Conformance, TensorsOfAnyLayout) { test::check_random_layouts(*m_device, m_info, test::seeds_to_try(120) / 4); }
+TEST_P(Conformance, TensorsOfAnyLayout) {
+  test::check_random_layouts(*m_device, m_info, test::seeds_to_try(120) / 4);
+}
 
 TEST_P(Conformance, TensorFormulasGiveKnownAndSpecialValues) {
   test::check_known_values(*m_device, m_info, "f32");

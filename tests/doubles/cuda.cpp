@@ -107,6 +107,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
   const std::map<CUdevice_attribute, int> known{
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, number("DOUBLE_SM", 90) / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, number("DOUBLE_SM", 90) % 10},
+      {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
       {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, doubles::bus_of(visible.at(device))}};
   if (!known.contains(which)) return CUDA_ERROR_INVALID_VALUE;
   return *value = known.at(which), CUDA_SUCCESS;
@@ -157,10 +158,26 @@ CUresult cuMemFree(CUdeviceptr address) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned /*flags*/) {
-  return *address = std::malloc(bytes), CUDA_SUCCESS;
+CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned flags) {
+  *address = clSVMAlloc(host_context, CL_MEM_READ_WRITE, bytes, 128);
+  if ((flags & CU_MEMHOSTALLOC_DEVICEMAP) != 0)
+    allocations[std::bit_cast<CUdeviceptr>(*address)] = bytes;
+  return CUDA_SUCCESS;
 }
-CUresult cuMemFreeHost(void* address) { return std::free(address), CUDA_SUCCESS; }
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* device, void* host, unsigned /*flags*/) {
+  *device = std::bit_cast<CUdeviceptr>(host);
+  return is_allocated(*device, 1) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuMemFreeHost(void* address) {
+  allocations.erase(std::bit_cast<CUdeviceptr>(address));
+  return clSVMFree(host_context, address), CUDA_SUCCESS;
+}
+
+#undef cuMemPrefetchAsync
+CUresult cuMemPrefetchAsync(CUdeviceptr address, std::size_t bytes, CUdevice /*device*/,
+                            CUstream /*stream*/) {
+  return is_allocated(address, bytes) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes,
                            CUstream /*stream*/) {
@@ -178,6 +195,9 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   return *stream = reinterpret_cast<CUstream>(host_queue), CUDA_SUCCESS;
 }
 CUresult cuStreamDestroy(CUstream /*stream*/) { return CUDA_SUCCESS; }
+CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent /*event*/, unsigned /*flags*/) {
+  return CUDA_SUCCESS;
+}
 CUresult cuStreamSynchronize(CUstream /*stream*/) { return wait(); }
 
 struct CUevent_st {

@@ -10,6 +10,7 @@
 #include "support/hosts.hpp"
 #include "system/files.hpp"
 #include "workloads/burn/programs.hpp"
+#include "workloads/memory/host_forms.hpp"
 
 namespace kiln::cuda {
 namespace {
@@ -49,9 +50,11 @@ std::vector<Program> every_program() {
       {{"peak", "stream", "latency", "blas"}, {"n=100", "bytes=4Ki", "impl=kiln,loop", "copy=no"}},
       {{"tensor.pairwise"},
        {"shape=70x50", "op=igamma,floor_mod", "type=f16,f64", "order=c,f/c/c"}},
+      {{"memory.reduce"}, {"bytes=4Ki", "strategy=shared", "feed=direct"}},
       {{"tensor.reduce"}, {"shape=7000x50", "op=mean,argmax", "type=f16", "axis=0,1"}}};
   std::vector<Program> all = programs_of(requests);
-  EXPECT_GE(all.size(), 24U);
+  EXPECT_GE(all.size(), 25U);
+  all.push_back({memory::kernel_named("kiln_graph")});
   for (const Program& program : burn::all_programs()) all.push_back(program);
   for (const auto& [name, file] :
        {std::pair{"saxpy", "saxpy.kernel.h"}, {"znormalize", "znormalize.kernel.h"}}) {

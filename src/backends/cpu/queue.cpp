@@ -23,6 +23,16 @@ class Instant final : public Event {
   double m_time = now();
 };
 
+class Heap final : public Buffer {
+ public:
+  explicit Heap(std::size_t bytes) : Buffer(bytes), m_memory(new std::byte[bytes]) {
+    set_addresses(m_memory.get(), m_memory.get());
+  }
+
+ private:
+  std::unique_ptr<std::byte[]> m_memory;
+};
+
 // Calls `job(first, last)` on even shares of `count` things.
 template <class Job>
 void share_among(Team* team, std::size_t count, const Job& job) {
@@ -53,8 +63,14 @@ class Function final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Buffer> HostQueue::allocate(std::size_t bytes, Placement /*placement*/) {
+std::unique_ptr<Buffer> HostQueue::allocate(std::size_t bytes, Placement placement) {
+  if (placement == Placement::runtime && bytes < 1 << 19) return std::make_unique<Heap>(bytes);
   return std::make_unique<Pages>(bytes);
+}
+
+std::unique_ptr<Event> HostQueue::upload_beside(Buffer& to, const void* from, std::size_t bytes) {
+  upload(to, 0, from, bytes);
+  return mark();
 }
 
 void HostQueue::upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) {

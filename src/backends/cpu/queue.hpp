@@ -14,6 +14,7 @@ class HostQueue : public Queue {
   void upload(Buffer& to, std::size_t offset, const void* from, std::size_t bytes) override;
   void download(void* to, const Buffer& from, std::size_t offset, std::size_t bytes) override;
   void copy(Buffer& to, const Buffer& from, std::size_t bytes) override;
+  std::unique_ptr<Event> upload_beside(Buffer& to, const void* from, std::size_t bytes) override;
   std::unique_ptr<Kernel> compile(const Program& program) override;
   std::unique_ptr<Event> mark() override;
   void finish() override {}

@@ -32,13 +32,18 @@ struct Driver {
   KILN_IMPORT(cuMemAllocManaged);
   KILN_IMPORT(cuMemFree);
   KILN_IMPORT(cuMemHostAlloc);
+  KILN_IMPORT(cuMemHostGetDevicePointer);
   KILN_IMPORT(cuMemFreeHost);
+  // CUDA 13's header declares only a second version, which drivers before 12.2 lack.
+  using Prefetch = CUresult (*)(CUdeviceptr, std::size_t, CUdevice, CUstream);
+  Prefetch prefetch = library.get<Prefetch>("cuMemPrefetchAsync");
   KILN_IMPORT(cuMemcpyHtoDAsync);
   KILN_IMPORT(cuMemcpyDtoHAsync);
   KILN_IMPORT(cuMemcpyDtoDAsync);
   KILN_IMPORT(cuStreamCreate);
   KILN_IMPORT(cuStreamDestroy);
   KILN_IMPORT(cuStreamSynchronize);
+  KILN_IMPORT(cuStreamWaitEvent);
   KILN_IMPORT(cuEventCreate);
   KILN_IMPORT(cuEventDestroy);
   KILN_IMPORT(cuEventRecord);

@@ -33,6 +33,11 @@ class Memory final : public Buffer {
     CUdeviceptr device = 0;
     if (placement == Placement::pinned) {
       check(driver().cuMemHostAlloc(&host, size, 0), doing);
+    } else if (placement == Placement::mapped) {
+      check(driver().cuMemHostAlloc(&host, size, CU_MEMHOSTALLOC_DEVICEMAP), doing);
+      check(driver().cuMemHostGetDevicePointer(&device, host, 0), doing);
+    } else if (placement == Placement::runtime) {
+      throw Untestable("CUDA has no buffers that the runtime places");
     } else if (placement == Placement::shared) {
       // The driver would allow it, and the card can then hang.
       if (size > free_memory())
@@ -46,8 +51,9 @@ class Memory final : public Buffer {
   }
   ~Memory() override {
     driver().cuStreamSynchronize(m_stream);
-    m_placement == Placement::pinned ? driver().cuMemFreeHost(host())
-                                     : driver().cuMemFree(address_of(*this));
+    m_placement == Placement::pinned || m_placement == Placement::mapped
+        ? driver().cuMemFreeHost(host())
+        : driver().cuMemFree(address_of(*this));
   }
 
  private:
@@ -63,6 +69,7 @@ class Marker final : public Event {
     m_event.reset(event);
     check(driver().cuEventRecord(event, stream), "marking the stream");
   }
+  [[nodiscard]] CUevent native() const { return m_event.get(); }
   void wait() override {
     check(driver().cuEventSynchronize(m_event.get()), "waiting for the device");
   }
@@ -131,6 +138,7 @@ class OpenDevice final : public Device, public Queue {
   }
   ~OpenDevice() override {
     m_blas.reset();
+    if (m_beside != nullptr) driver().cuStreamDestroy(m_beside);
     driver().cuStreamDestroy(m_stream);
     driver().cuDevicePrimaryCtxRelease(m_device);
   }
@@ -152,6 +160,20 @@ class OpenDevice final : public Device, public Queue {
   void copy(Buffer& to, const Buffer& from, std::size_t bytes) override {
     check(driver().cuMemcpyDtoDAsync(address_of(to), address_of(from), bytes, m_stream),
           "copying on the device");
+  }
+  std::unique_ptr<Event> upload_beside(Buffer& to, const void* from, std::size_t bytes) override {
+    if (m_beside == nullptr)
+      check(driver().cuStreamCreate(&m_beside, CU_STREAM_NON_BLOCKING), "making a stream");
+    check(driver().cuMemcpyHtoDAsync(address_of(to), from, bytes, m_beside),
+          "copying to the device");
+    auto done = std::make_unique<Marker>(m_beside);
+    check(driver().cuStreamWaitEvent(m_stream, done->native(), 0), "joining two streams");
+    return done;
+  }
+  bool prefetch(Buffer& buffer) override {
+    if (attribute(m_device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) == 0) return false;
+    check(driver().prefetch(address_of(buffer), buffer.bytes(), m_device, m_stream), "prefetching");
+    return true;
   }
   std::unique_ptr<Kernel> compile(const Program& program) override {
     const std::string text = program_text(program);
@@ -183,6 +205,7 @@ class OpenDevice final : public Device, public Queue {
   CUdevice m_device;
   Toolkit m_toolkit;
   CUstream m_stream = nullptr;
+  CUstream m_beside = nullptr;
   std::map<std::string, CUmodule> m_modules;
   std::unique_ptr<Blas> m_blas;
 };

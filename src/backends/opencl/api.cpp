@@ -33,4 +33,21 @@ void check(cl_int status, std::string_view doing) {
   throw Untestable(message);
 }
 
+Owned<cl_program> build(cl_context context, cl_device_id device, const std::string& text,
+                        const std::string& name) {
+  const char* start = text.c_str();
+  Owned<cl_program> program(
+      create("compiling " + name, clCreateProgramWithSource, context, 1, &start, nullptr));
+  const cl_int status = clBuildProgram(
+      program.get(), 1, &device,
+      is_cpu(device) ? "-cl-std=CL1.2 -w -DKILN_ON_HOST" : "-cl-std=CL1.2 -w", nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    throw Untestable(fmt::format(
+        "{} does not compile: {:.2000}", name,
+        ask<std::string>(clGetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
+  }
+  check(status, "compiling " + name);
+  return program;
+}
+
 }  // namespace kiln::opencl

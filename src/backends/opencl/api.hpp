@@ -59,4 +59,8 @@ inline bool is_cpu(cl_device_id device) {
           (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
 }
 
+/// Throws `Untestable` with the compiler's log.
+Owned<cl_program> build(cl_context context, cl_device_id device, const std::string& text,
+                        const std::string& name);
+
 }  // namespace kiln::opencl

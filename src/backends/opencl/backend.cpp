@@ -67,12 +67,7 @@ DeviceInfo describe(cl_device_id device) {
   info.vector_bytes = 4 * ask_device<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
   info.uses_host_memory =
       info.runs_on_host || ask_device<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-  if (info.uses_host_memory) {
-    // The driver's compiler needs room beside the buffers.
-    constexpr std::uint64_t compiler = 256 << 20;
-    const std::uint64_t host = read_limits(system_root()).free_bytes;
-    info.free_bytes = std::min(info.free_bytes, host - std::min(host, compiler));
-  }
+  if (info.uses_host_memory) info.free_bytes = std::min(info.free_bytes, free_beside_a_compiler());
   return info;
 }
 

@@ -15,20 +15,27 @@ namespace {
 // Pinned memory is a buffer that stays mapped, and whose address goes to the copies.
 class Memory final : public Buffer {
  public:
-  Memory(cl_context context, cl_command_queue queue, std::size_t bytes, bool pinned)
-      : Buffer(bytes), m_queue(queue) {
-    const std::size_t size = std::max<std::size_t>(bytes, 1);
-    const std::string doing = fmt::format("allocating {} bytes", bytes);
-    m_memory.reset(create(doing, clCreateBuffer, context,
-                          CL_MEM_READ_WRITE | (pinned ? CL_MEM_ALLOC_HOST_PTR : 0), size, nullptr));
-    set_addresses(pinned ? create(doing, clEnqueueMapBuffer, queue, m_memory.get(), CL_TRUE,
-                                  CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, nullptr, nullptr)
-                         : nullptr,
+  Memory(cl_context context, cl_command_queue queue, std::size_t bytes, cl_mem_flags flags,
+         void* over = nullptr)
+      : Buffer(bytes),
+        m_queue(queue),
+        m_memory(create("allocating " + std::to_string(bytes) + " bytes", clCreateBuffer, context,
+                        CL_MEM_READ_WRITE | flags, std::max<std::size_t>(bytes, 1), over)) {
+    set_addresses(nullptr, m_memory.get());
+  }
+  ~Memory() override { unmap(); }
+
+  void map(cl_map_flags flags) {
+    set_addresses(create("mapping a buffer", clEnqueueMapBuffer, m_queue, m_memory.get(), CL_TRUE,
+                         flags, 0, std::max<std::size_t>(bytes(), 1), 0, nullptr, nullptr),
                   m_memory.get());
   }
-  ~Memory() override {
-    if (host() != nullptr)
-      clEnqueueUnmapMemObject(m_queue, m_memory.get(), host(), 0, nullptr, nullptr);
+  cl_int unmap() {
+    void* address = host();
+    set_addresses(nullptr, m_memory.get());
+    return address == nullptr
+               ? CL_SUCCESS
+               : clEnqueueUnmapMemObject(m_queue, m_memory.get(), address, 0, nullptr, nullptr);
   }
 
  private:
@@ -64,11 +71,15 @@ class SharedMemory final : public Buffer {
                                std::max<std::size_t>(bytes, 1), 0);
     if (address == nullptr)
       throw Untestable(fmt::format("cannot allocate {} bytes of shared memory", bytes));
-    // Seen as a buffer, it goes through the same calls as any other.
-    m_view.reset(create("allocating shared memory", clCreateBuffer, context,
-                        CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, std::max<std::size_t>(bytes, 1),
-                        address));
-    set_addresses(address, m_view.get());
+    set_addresses(address, nullptr);
+  }
+  // Seen as a buffer, it goes through the same calls as any other. A graph's pieces need none.
+  [[nodiscard]] void* native() const override {
+    if (!m_view) {
+      m_view.reset(create("viewing shared memory", clCreateBuffer, m_context,
+                          CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, std::max<std::size_t>(bytes(), 1), host<void>()));
+    }
+    return m_view.get();
   }
   ~SharedMemory() override {
     clFinish(m_queue);
@@ -79,7 +90,7 @@ class SharedMemory final : public Buffer {
  private:
   cl_context m_context;
   cl_command_queue m_queue;
-  Owned<cl_mem> m_view;
+  mutable Owned<cl_mem> m_view;
 };
 
 cl_mem memory_of(const Buffer& buffer) { return static_cast<cl_mem>(buffer.native()); }
@@ -92,6 +103,7 @@ class Marker final : public Event {
     m_event.reset(event);
     check(clFlush(queue), "starting the queue");
   }
+  [[nodiscard]] cl_event native() const { return m_event.get(); }
   void wait() override {
     cl_event event = m_event.get();
     check(clWaitForEvents(1, &event), "waiting for the device");
@@ -121,6 +133,16 @@ class Function final : public Kernel {
                                                   m_device, CL_KERNEL_WORK_GROUP_SIZE),
                                  1);
   }
+  void reach(std::span<const std::unique_ptr<Buffer>> buffers) override {
+    std::vector<void*> addresses;
+    for (const auto& buffer : buffers) {
+      if (dynamic_cast<SharedMemory*>(buffer.get()) != nullptr) addresses.push_back(buffer->host());
+    }
+    if (addresses.empty()) return;
+    check(clSetKernelExecInfo(m_kernel.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                              addresses.size() * sizeof(void*), addresses.data()),
+          m_doing);
+  }
   void launch(Grid grid, std::span<const Arg> args) override {
     for (cl_uint i = 0; i < args.size(); ++i) {
       cl_mem memory = args[i].buffer() != nullptr ? memory_of(*args[i].buffer()) : nullptr;
@@ -149,8 +171,7 @@ class OpenDevice final : public Device, public Queue {
       : m_device(device),
         m_context(
             create("opening the device", clCreateContext, nullptr, 1, &device, nullptr, nullptr)),
-        m_queue(create("making a queue", clCreateCommandQueue, m_context.get(), device,
-                       CL_QUEUE_PROFILING_ENABLE)) {}
+        m_queue(make_queue()) {}
   ~OpenDevice() override { clFinish(m_queue.get()); }
 
   Queue& queue() override { return *this; }
@@ -159,8 +180,11 @@ class OpenDevice final : public Device, public Queue {
     if (placement == Placement::device && bytes >= 1 << 19 && is_cpu(m_device))
       return std::make_unique<HostMemory>(m_context.get(), bytes);
     if (placement != Placement::shared) {
-      return std::make_unique<Memory>(m_context.get(), m_queue.get(), bytes,
-                                      placement == Placement::pinned);
+      const bool on_host = placement == Placement::pinned || placement == Placement::mapped;
+      auto memory = std::make_unique<Memory>(m_context.get(), m_queue.get(), bytes,
+                                             on_host ? CL_MEM_ALLOC_HOST_PTR : 0);
+      if (placement == Placement::pinned) memory->map(CL_MAP_READ | CL_MAP_WRITE);
+      return memory;
     }
     if ((ask<cl_bitfield>(clGetDeviceInfo, m_device, CL_DEVICE_SVM_CAPABILITIES) &
          CL_DEVICE_SVM_FINE_GRAIN_BUFFER) == 0) {
@@ -183,9 +207,38 @@ class OpenDevice final : public Device, public Queue {
                               nullptr, nullptr),
           "copying on the device");
   }
+  std::unique_ptr<Event> upload_beside(Buffer& to, const void* from, std::size_t bytes) override {
+    if (!m_beside) m_beside.reset(make_queue());
+    check(clEnqueueWriteBuffer(m_beside.get(), memory_of(to), CL_FALSE, 0, bytes, from, 0, nullptr,
+                               nullptr),
+          "copying to the device");
+    auto done = std::make_unique<Marker>(m_beside.get());
+    cl_event event = done->native();
+    check(clEnqueueBarrierWithWaitList(m_queue.get(), 1, &event, nullptr), "joining two queues");
+    return done;
+  }
+  std::unique_ptr<Buffer> wrap(void* host, std::size_t bytes) override {
+    return std::make_unique<Memory>(m_context.get(), m_queue.get(), bytes, CL_MEM_USE_HOST_PTR,
+                                    host);
+  }
+  std::byte* map(Buffer& buffer, bool to_write) override {
+    if (auto* memory = dynamic_cast<Memory*>(&buffer))
+      memory->map(to_write ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ);
+    return buffer.host();
+  }
+  void unmap(Buffer& buffer) override {
+    if (auto* memory = dynamic_cast<Memory*>(&buffer)) check(memory->unmap(), "unmapping a buffer");
+  }
+  bool prefetch(Buffer& buffer) override {
+    cl_mem memory = memory_of(buffer);
+    check(clEnqueueMigrateMemObjects(m_queue.get(), 1, &memory, 0, 0, nullptr, nullptr),
+          "prefetching");
+    return true;
+  }
   std::unique_ptr<Kernel> compile(const Program& program) override {
     const std::string text = program_text(program, &KernelSource::opencl);
-    if (!m_programs.contains(text)) m_programs.emplace(text, build(text, program.source.name));
+    if (!m_programs.contains(text))
+      m_programs.emplace(text, build(m_context.get(), m_device, text, program.source.name));
     return std::make_unique<Function>(m_programs.at(text).get(), program.source.name, m_device,
                                       m_queue.get());
   }
@@ -198,26 +251,15 @@ class OpenDevice final : public Device, public Queue {
   [[nodiscard]] void* native() const override { return m_queue.get(); }
 
  private:
-  Owned<cl_program> build(const std::string& text, const std::string& name) {
-    const char* start = text.c_str();
-    Owned<cl_program> program(create("compiling " + name, clCreateProgramWithSource,
-                                     m_context.get(), 1, &start, nullptr));
-    const cl_int status =
-        clBuildProgram(program.get(), 1, &m_device,
-                       is_cpu(m_device) ? "-cl-std=CL1.2 -w -DKILN_ON_HOST" : "-cl-std=CL1.2 -w",
-                       nullptr, nullptr);
-    if (status == CL_BUILD_PROGRAM_FAILURE) {
-      throw Untestable(fmt::format(
-          "{} does not compile: {:.2000}", name,
-          ask<std::string>(clGetProgramBuildInfo, program.get(), m_device, CL_PROGRAM_BUILD_LOG)));
-    }
-    check(status, "compiling " + name);
-    return program;
+  cl_command_queue make_queue() {
+    return create("making a queue", clCreateCommandQueue, m_context.get(), m_device,
+                  CL_QUEUE_PROFILING_ENABLE);
   }
 
   cl_device_id m_device;
   Owned<cl_context> m_context;
   Owned<cl_command_queue> m_queue;
+  Owned<cl_command_queue> m_beside;
   std::map<std::string, Owned<cl_program>> m_programs;
   std::unique_ptr<Blas> m_blas;
 };

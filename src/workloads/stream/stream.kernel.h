@@ -24,7 +24,7 @@ STREAM_KERNEL(stream_triad, TRIAD)
 KILN_KERNEL void stream_dot(KILN_GLOBAL REAL* KILN_RESTRICT z,
                             KILN_GLOBAL const REAL* KILN_RESTRICT x,
                             KILN_GLOBAL const REAL* KILN_RESTRICT y, u64 n, REAL scalar) {
-  KILN_LOCAL REAL scratch[256];
+  KILN_LOCAL_ARRAY(REAL, scratch, 256);
   Vector sums = splat(0);
   KILN_FOR_EACH(i, n / LANES) sums = sums + VECTORS_AT(x)[i] * VECTORS_AT(y)[i];
   REAL sum = sum_of(sums);

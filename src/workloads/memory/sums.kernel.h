@@ -1,0 +1,36 @@
+// Each of `count` work-items adds up its `length` words, `repeats` times over. `zero` keeps the
+// compiler from seeing that the repeats are alike.
+
+#define SUM_KERNEL(name, first, stride)                                                           \
+  KILN_KERNEL void name(KILN_GLOBAL u32* KILN_RESTRICT z, KILN_GLOBAL const u32* KILN_RESTRICT x, \
+                        u64 count, u64 length, u32 repeats, u32 zero, u32 salt, u32 follows) {    \
+    KILN_FOR_EACH(m, count) {                                                                     \
+      u32 sum = 0;                                                                                \
+      for (u32 repeat = 0; repeat < repeats; ++repeat) {                                          \
+        KILN_GLOBAL const u32* words = x + (first) + repeat * zero;                               \
+        sum += sum_of_words(words, length, stride);                                               \
+      }                                                                                           \
+      deliver(z + m, sum, salt, follows);                                                         \
+    }                                                                                             \
+  }
+
+KILN_FUNCTION u32 sum_of_words(KILN_GLOBAL const u32* words, u64 length, u64 stride) {
+  u32 sum = 0;
+  u64 i = 0;
+#if defined(KILN_ON_HOST) && defined(__clang__)
+  // These compilers vectorize across work-items, of which a CPU's group has one.
+  typedef u32 Line __attribute__((ext_vector_type(16), aligned(4)));
+  if (stride == 1 && length >= 16) {
+    Line sums = 0;
+    for (; i + 16 <= length; i += 16) sums += *(KILN_GLOBAL const Line*)(words + i);
+    sums.lo += sums.hi;
+    sums.lo.lo += sums.lo.hi;
+    sum = sums.s0 + sums.s1 + sums.s2 + sums.s3;
+  }
+#endif
+  for (; i < length; ++i) sum += words[i * stride];
+  return sum;
+}
+
+SUM_KERNEL(sum_contiguous, m* length, 1)
+SUM_KERNEL(sum_interleaved, m, count)
