@@ -35,6 +35,7 @@ find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
 
 include(cmake/kernels.cmake)
 add_subdirectory(src)

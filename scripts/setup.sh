@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # What run.sh and test.sh share. They set $root. All output goes to stderr.
 
-build_packages=(g++ cmake ninja-build libhwy-dev libhwloc-dev libfmt-dev libcli11-dev
+build_packages=(g++ cmake ninja-build libhwy-dev libhwloc-dev libfmt-dev libcli11-dev libsimdjson-dev
   nlohmann-json3-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev libopenblas0)
 
 missing_packages() {

@@ -33,7 +33,7 @@ target_link_libraries(kiln_internal INTERFACE fmt::fmt Threads::Threads ${CMAKE_
 target_compile_options(kiln_internal INTERFACE -ffp-contract=off)
 
 target_link_libraries(kiln PRIVATE $<BUILD_INTERFACE:kiln_internal> hwy::hwy ${hwloc_LIBRARY} CLI11::CLI11
-                                   nlohmann_json::nlohmann_json)
+                                   nlohmann_json::nlohmann_json simdjson::simdjson)
 target_include_directories(kiln SYSTEM PRIVATE ${hwloc_INCLUDE_DIR})
 target_compile_options(kiln PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden $<$<CONFIG:>:-O2>)
 # The kernels hold vectors in arrays, which SVE forbids. Highway's one-lane fallback lacks
@@ -89,7 +89,8 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kilnConfig.cmake ${CMAKE_CURRENT_BINAR
 add_custom_target(kiln_programs DEPENDS kiln_program)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS *.kernel.h)
-kiln_embed_text(${generated}/kernel_text ${kernel_files} ${PROJECT_SOURCE_DIR}/include/kiln/prelude.h)
+kiln_embed_text(${generated}/kernel_text ${kernel_files} ${PROJECT_SOURCE_DIR}/include/kiln/prelude.h
+                ${CMAKE_CURRENT_SOURCE_DIR}/views/page_style.css)
 
 function(kiln_module name)
   add_library(kiln_${name} MODULE ${ARGN})

@@ -16,7 +16,9 @@ class WaitingKernel final : public Kernel {
   WaitingKernel(std::unique_ptr<Kernel> kernel, Queue& queue)
       : m_kernel(std::move(kernel)), m_queue(queue) {}
   [[nodiscard]] std::size_t max_group_size() const override { return m_kernel->max_group_size(); }
-  void reach(std::span<const std::unique_ptr<Buffer>> buffers) override { m_kernel->reach(buffers); }
+  void reach(std::span<const std::unique_ptr<Buffer>> buffers) override {
+    m_kernel->reach(buffers);
+  }
   void launch(Grid grid, std::span<const Arg> args) override {
     m_kernel->launch(grid, args);
     m_queue.finish();
@@ -53,7 +55,9 @@ class WaitingQueue final : public Queue {
     upload(to, 0, from, size);
     return mark();
   }
-  std::unique_ptr<Buffer> wrap(void* host, std::size_t size) override { return m_queue.wrap(host, size); }
+  std::unique_ptr<Buffer> wrap(void* host, std::size_t size) override {
+    return m_queue.wrap(host, size);
+  }
   std::byte* map(Buffer& buffer, bool to_write) override { return m_queue.map(buffer, to_write); }
   void unmap(Buffer& buffer) override { m_queue.unmap(buffer); }
   bool prefetch(Buffer& buffer) override {

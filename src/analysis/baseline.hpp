@@ -14,7 +14,8 @@ namespace kiln {
 /// What `--expect` holds a node to. Results match by model, core count, workload and parameters.
 class Baseline {
  public:
-  /// Throws `UsageError` unless every run in the file passed, and was no drill.
+  /// Throws `UsageError` unless every run in a file passed, and was no drill. Of a folder, it takes
+  /// the runs that did.
   Baseline(const std::filesystem::path& path, double tolerance_percent);
 
   [[nodiscard]] std::optional<double> rate_for(const Result& result,
@@ -28,10 +29,25 @@ class Baseline {
       const std::vector<DeviceInfo>& devices,
       const std::function<bool(const DeviceInfo&)>& wanted) const;
 
+  /// What was left out of a folder.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return m_warnings; }
+
  private:
+  using Models = std::map<std::string, std::vector<DeviceInfo>>;
+  struct Build {
+    Models models;
+    std::size_t runs = 0;
+  };
+
+  void add(const Record& record, bool merges);
+  [[nodiscard]] const Models& models_like(const std::vector<DeviceInfo>& devices) const;
+
   double m_tolerance;
   std::map<std::string, std::vector<double>> m_rates;
-  std::map<std::string, std::vector<DeviceInfo>> m_models;  // The most of each in one run.
+  // The kinds of node in a folder, by their counts of each model. A file is one, with the most of
+  // each.
+  std::map<std::string, Build> m_builds;
+  std::vector<std::string> m_warnings;
 };
 
 }  // namespace kiln

@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "device/presence.hpp"
 #include "kiln/error.hpp"
+#include "record/reader.hpp"
 #include "run/burn_result.hpp"
 #include "run/discover.hpp"
 #include "run/rendezvous.hpp"
@@ -77,6 +78,7 @@ void choose_devices(const Options& options, const Launch& launch, Plan& plan) {
 }
 
 void match_baseline(const Options& options, const Baseline& baseline, Plan& plan) {
+  plan.warnings.insert(plan.warnings.end(), baseline.warnings().begin(), baseline.warnings().end());
   std::size_t matches = 0;
   for (const BurnJob& job : plan.jobs) {
     for (const burn::Step& step : job.steps) {
@@ -151,7 +153,8 @@ int burn_command(const Options& options) {
   if (!options.expect.empty()) baseline.emplace(options.expect, options.tolerance);
   Plan plan = make_plan(options, baseline);
 
-  Session session(options, plan.run, {options.expect});
+  Session session(options, plan.run,
+                  baseline ? files_in({options.expect}) : std::vector<std::filesystem::path>{});
   for (std::string& warning : plan.warnings) session.warn(std::move(warning));
   for (std::string& obstacle : plan.obstacles) session.obstruct(std::move(obstacle));
   for (Fault& fault : plan.missing) session.add(std::move(fault));

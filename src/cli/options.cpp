@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <random>
 
+#include "analysis/hostlist.hpp"
 #include "cli/values.hpp"
 #include "kiln/error.hpp"
 #include "system/text.hpp"
@@ -43,6 +44,11 @@ Examples:
   kiln bench stream.triad -a 'n[pow2]=[10:26:2]' -a type=f32 --device cpu
   kiln bench --suite full -o runs/ --format csv)";
 
+constexpr const char* fleet_footer = R"(Examples:
+  srun --exclusive --kill-on-bad-exit=0 kiln burn -d 10m -o runs/
+  kiln fleet runs/ --nodes 'nid[0001-0512]' --hostlist
+  kiln fleet runs/ --since 24h --format html > fleet.html)";
+
 template <class Take>
 void add(CLI::App& command, const std::string& names, const std::string& value,
          const std::string& help, Take take) {
@@ -67,7 +73,8 @@ void add_output(CLI::App& command, Options& options) {
 
 void add_common(CLI::App& command, Options& options) {
   add(command, "--device", "LIST",
-      "cpu, cuda, cuda:1, opencl:0, name:TEXT, a UUID or a PCI address, with commas between",
+      "cpu, cuda, cuda:1, opencl:0, sycl:0, name:TEXT, a UUID or a PCI address, with commas "
+      "between",
       [&](const std::string& text) { options.selection = Selection(text); });
   add_output(command, options);
 }
@@ -89,7 +96,8 @@ void add_burning(CLI::App& command, Options& options, const std::string& default
   add(command, "-d,--duration", "TIME",
       "Seconds of load, or 90s, 10m, 8h (default " + default_duration + ")",
       [&](const std::string& text) { options.burn.seconds = parse_duration("--duration", text); });
-  add(command, "--expect", "FILE", "A good node's record: fail a device that is missing, or slower",
+  add(command, "--expect", "PATH",
+      "A good node's record, or a fleet's folder: fail a device that is missing, or slower",
       [&](const std::string& text) { options.expect = not_empty("--expect", text); });
   add(command, "--tolerance", "PERCENT", "How much slower than --expect passes (default 10)",
       [&](const std::string& text) { options.tolerance = parse_percent("--tolerance", text); });
@@ -147,6 +155,33 @@ void add_bench(CLI::App& command, Options& options, std::optional<bool>& light) 
   add_measuring(command, options);
 }
 
+void add_compare(CLI::App& command, Options& options) {
+  command
+      .add_option("PATH", options.paths,
+                  "OLD and NEW: each a record, a folder of them, or Google Benchmark's JSON")
+      ->required()
+      ->expected(2)
+      ->type_name("");
+  add(command, "--threshold", "PERCENT", "How much slower is a regression (default 5)",
+      [&](const std::string& text) { options.threshold = parse_percent("--threshold", text); });
+  add_output(command, options);
+}
+
+void add_fleet(CLI::App& command, Options& options) {
+  command.footer(fleet_footer);
+  command.add_option("PATH", options.paths, "Records, or folders of them")
+      ->required()
+      ->type_name("");
+  add(command, "--nodes", "LIST", "The nodes that should have reported, as in 'nid[0001-0512]'",
+      [&](const std::string& text) { options.fleet.nodes = expand_hosts(text); });
+  add(command, "--since", "TIME",
+      "Leave out runs from before 2027-01-31, 2027-01-31T14:00 (UTC) or 24h ago",
+      [&](const std::string& text) { options.fleet.since = parse_moment("--since", text); });
+  command.add_flag("--hostlist", options.hostlist,
+                   "Print only the bad nodes, as scontrol takes them");
+  add_output(command, options);
+}
+
 // Only bench takes names, so before any other default command a word is a mistyped command.
 bool lacks_command(const CLI::App& app, const std::vector<std::string>& arguments,
                    const std::string& default_command) {
@@ -196,6 +231,9 @@ std::optional<Options> parse_options(const std::string& program, std::vector<std
       add_command(Command::devices, "devices", "What is here, and why is a backend missing?"),
       options);
 
+  add_compare(add_command(Command::compare, "compare", "What changed, beyond noise?"), options);
+  add_fleet(add_command(Command::fleet, "fleet", "Which nodes are bad, or unlike their peers?"),
+            options);
   CLI::App& report = add_command(Command::report, "report", "The same results in another format");
   report.add_option("PATH", options.paths, "Records, or folders of them")
       ->required()
@@ -220,6 +258,11 @@ std::optional<Options> parse_options(const std::string& program, std::vector<std
       options.format != Format::jsonl) {
     throw UsageError("devices has no results to show: its --format is table or jsonl");
   }
+  if (options.hostlist && options.format != Format::table)
+    throw UsageError("--hostlist and --format both say what goes to stdout");
+  if (options.format == Format::gbench &&
+      (options.command == Command::compare || options.command == Command::fleet))
+    throw UsageError("--format gbench holds the times of a run, and this command gives findings");
   if (batch) options.format = Format::batch;
   options.cases.light = light.value_or(options.cases.names.empty());
   options.burn.brief = options.command == Command::check;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/fleet.hpp"
 #include "api/drill.hpp"
 #include "device/select.hpp"
 #include "run/burn_plan.hpp"
@@ -12,7 +13,7 @@
 
 namespace kiln {
 
-enum class Command { check, burn, bench, devices, report };
+enum class Command { check, burn, bench, devices, report, compare, fleet };
 
 /// A command line that has been accepted.
 struct Options {
@@ -37,6 +38,9 @@ struct Options {
   std::string arrays;
 
   std::vector<std::string> paths;
+  double threshold = 5;
+  FleetRequest fleet;
+  bool hostlist = false;
 };
 
 /// Nothing, when it has printed the help or the version. Throws `UsageError`.

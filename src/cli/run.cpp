@@ -7,7 +7,9 @@
 #include <filesystem>
 
 #include "cli/commands.hpp"
+#include "cli/session.hpp"
 #include "kiln/error.hpp"
+#include "run/record_file.hpp"
 #include "run/signals.hpp"
 #include "run/worker.hpp"
 #include "system/descriptor.hpp"
@@ -36,6 +38,12 @@ int print(const std::string& text, int descriptor) {
   return 0;
 }
 
+void save(const Options& options, const std::string& lines,
+          const std::vector<std::filesystem::path>& inputs) {
+  print(lines,
+        open_record_file(options.output, begin_run(options, {}), inputs).descriptor.number());
+}
+
 int run(int argc, char** argv, const Suite& suite, const std::string& default_command) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   if (arguments.size() == 1 && arguments[0] == worker_argument) return run_worker(suite);
@@ -45,6 +53,8 @@ int run(int argc, char** argv, const Suite& suite, const std::string& default_co
         parse_options(std::filesystem::path(argv[0]).filename(), arguments, default_command);
     if (!options) return 0;
     if (options->command == Command::report) return report_command(*options);
+    if (options->command == Command::compare) return compare_command(*options);
+    if (options->command == Command::fleet) return fleet_command(*options);
     catch_signals();
     if (options->command == Command::bench) return bench_command(*options, suite);
     return options->command == Command::devices ? devices_command(*options)

@@ -10,6 +10,7 @@
 #include <array>
 #include <ctime>
 
+#include "measure/statistics.hpp"
 #include "record/lines.hpp"
 #include "run/record_file.hpp"
 #include "run/signals.hpp"
@@ -31,6 +32,12 @@ std::optional<unsigned> terminal_columns() {
   if (environment("TERM") == "dumb" || ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
     return std::nullopt;
   return size.ws_col == 0 ? 80 : size.ws_col;
+}
+
+// So that a launcher forwards it in one piece. The record's file has all of it.
+Line shortened(Line line) {
+  if (auto* result = std::get_if<Result>(&line)) result->samples = thinned(result->samples, 16);
+  return line;
 }
 
 // A reader such as a pager may take its time, until a signal comes.
@@ -61,7 +68,9 @@ Run begin_run(const Options& options, const Launch& launch) {
 Session::Session(const Options& options, Run run, const std::vector<std::filesystem::path>& inputs)
     : m_format(options.format),
       m_origin(now()),
-      m_out(copy_of(STDOUT_FILENO), false),
+      // Open MPI forwards 4 kB of a rank's output at a time, wherever that cuts a line.
+      m_out(copy_of(STDOUT_FILENO), false,
+            run.ranks > 1 && options.format == Format::jsonl ? 0.003 : 0),
       m_err(copy_of(STDERR_FILENO), false) {
   if (!options.output.empty()) {
     RecordFile file = open_record_file(options.output, run, inputs);
@@ -84,9 +93,11 @@ void Session::add(Line line) {
   }
   const std::string json = to_json_line(line);
   if (m_file) m_file->write(json, fault != nullptr);
-  if (m_format == Format::jsonl) m_out.write(json);
-  // No view of a live run needs the samples, and a long run has many.
-  if (!std::holds_alternative<Sample>(line)) m_record.add(std::move(line));
+  if (m_format == Format::jsonl)
+    m_out.write(m_record.run.ranks > 1 ? to_json_line(shortened(line)) : json);
+  // Only the page shows samples, and a long run has many.
+  if (m_format == Format::html || !std::holds_alternative<Sample>(line))
+    m_record.add(std::move(line));
 }
 
 void Session::warn(std::string warning) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include <ctime>
+
 #include "kiln/error.hpp"
 #include "system/text.hpp"
 
@@ -27,6 +29,14 @@ double parse_duration(std::string_view option, std::string_view text) {
       (has_unit ? unit_seconds.at(unit) : 1);
   if (seconds >= 1e-3 && seconds <= 365 * 86400.0) return seconds;
   refuse(option, text, "a duration from 0.001 s to 365 days, such as 90, 90s, 10m or 8h");
+}
+
+std::int64_t parse_moment(std::string_view option, std::string_view text) {
+  if (const auto time = parse_time(text)) return *time;
+  if (text.size() < 2 || !parse_number<double>(text.substr(0, text.size() - 1)) ||
+      std::isdigit(static_cast<unsigned char>(text.back())) != 0)
+    refuse(option, text, "a time such as 2027-01-31 or 2027-01-31T14:00, or an age such as 24h");
+  return std::time(nullptr) - static_cast<std::int64_t>(parse_duration(option, text));
 }
 
 double parse_percent(std::string_view option, std::string_view text) {

@@ -14,6 +14,12 @@ double quantile(std::vector<double> values, double share) {
   return std::lerp(*below, *std::min_element(below + 1, values.end()), place - std::floor(place));
 }
 
+double robust_deviation(std::vector<double> values) {
+  const double middle = median(values);
+  for (double& value : values) value = std::abs(value - middle);
+  return 1.4826 * median(std::move(values));
+}
+
 Summary summarize(const std::vector<double>& values) {
   const auto count = static_cast<double>(values.size());
   const auto [min, max] = std::minmax_element(values.begin(), values.end());

@@ -9,7 +9,11 @@ void Record::add(Line line) {
                         [&](Sample& sample) { samples.push_back(std::move(sample)); },
                         [&](Fault& fault) { faults.push_back(std::move(fault)); },
                         [&](Result& result) { results.push_back(std::move(result)); },
-                        [&](Verdict& last) { verdict = std::move(last); }},
+                        // Where the lines of several ranks have been mixed, a pass hides nothing.
+                        [&](Verdict& last) {
+                          if (!verdict || verdict->status == Outcome::pass)
+                            verdict = std::move(last);
+                        }},
              line);
 }
 

@@ -134,6 +134,7 @@ struct Verdict {
 };
 
 using Line = std::variant<Run, Sample, Fault, Result, Verdict>;
+inline constexpr std::array line_types{"run", "sample", "fault", "result", "verdict"};
 
 /// One run's lines. Without a verdict it is unfinished.
 struct Record {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/fields.hpp"
+#include "record/findings.hpp"
 
 namespace kiln {
 
@@ -92,9 +93,9 @@ void fields(Io& io, Sample& sample) {
   io("name", sample.name);
   fields(io, sample.rates);
   if constexpr (Io::reads) {
-    for (const auto& item : io.object.items()) {
-      const bool other = item.key() == "at" || item.key().ends_with("_per_second");
-      if (item.value().is_number() && !other) decode(item.value(), sample.telemetry[item.key()]);
+    for (const auto [key, value] : io.object) {
+      if (value.is_number() && key != "at" && !key.ends_with("_per_second"))
+        sample.telemetry[std::string(key)] = double(value);
     }
   } else {
     for (const auto& [key, value] : sample.telemetry) io(key.c_str(), value);
@@ -153,26 +154,34 @@ void fields(Io& io, Verdict& verdict) {
   io("mean_watts", verdict.mean_watts);
 }
 
-/// A variant's alternative as an object whose `type` is that alternative's entry in `names`.
-template <class Variant, std::size_t n>
-Json encode_tagged(const Variant& value, const std::array<const char*, n>& names) {
-  Json object{{"type", names.at(value.index())}};
-  object.update(encode(value));
-  return object;
+template <class Io>
+void fields(Io& io, Node& node) {
+  io.required("host", node.host);
+  io.required("status", node.status);
+  io.always("reasons", node.reasons);
+  io("notes", node.notes);
 }
 
-/// Nothing, when the object's `type` is not among `names`.
-template <class Variant, std::size_t n, std::size_t i = 0>
-std::optional<Variant> decode_tagged(const Json& json, const std::array<const char*, n>& names) {
-  if constexpr (i == n) {
-    return std::nullopt;
-  } else {
-    if (json.value("type", Json()) != names[i])
-      return decode_tagged<Variant, n, i + 1>(json, names);
-    std::variant_alternative_t<i, Variant> value;
-    decode(json, value);
-    return Variant(std::move(value));
-  }
+template <class Io>
+void fields(Io& io, Change& change) {
+  io.required("name", change.name);
+  io.required("device", change.device);
+  io.always("params", change.params);
+  io.required("status", change.status);
+  io("ratio", change.ratio);
+  io("low", change.low);
+  io("high", change.high);
+  io("old_seconds", change.old_seconds);
+  io("new_seconds", change.new_seconds);
+  io("reason", change.reason);
+}
+
+template <class Io>
+void fields(Io& io, Overall& overall) {
+  io.required("status", overall.status);
+  io("text", overall.text);
+  io("geometric_mean", overall.geometric_mean);
+  io.always("notes", overall.notes);
 }
 
 }  // namespace kiln

@@ -1,5 +1,7 @@
 #include "run/protocol.hpp"
 
+#include "record/decode.hpp"
+#include "record/encode.hpp"
 #include "record/schema.hpp"
 
 namespace kiln {
@@ -117,7 +119,7 @@ constexpr std::array report_types{"pulse",  "listing", "sample",  "fault",
 template <class Variant, std::size_t n>
 std::optional<Variant> parse(std::string_view line, const std::array<const char*, n>& types) {
   try {
-    return decode_tagged<Variant>(Json::parse(line), types);
+    return decode_tagged<Variant>(JsonParser().object_in(line), types);
   } catch (const std::exception&) {
     return std::nullopt;
   }

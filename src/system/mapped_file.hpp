@@ -14,7 +14,9 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
 
-  [[nodiscard]] std::string_view bytes() const { return {static_cast<const char*>(m_start), m_size}; }
+  [[nodiscard]] std::string_view bytes() const {
+    return {static_cast<const char*>(m_start), m_size};
+  }
 
  private:
   void* m_start = nullptr;

@@ -17,6 +17,7 @@ namespace kiln {
 struct Outlet::State {
   Descriptor file;
   bool durable = false;
+  double pause = 0;
   std::mutex mutex;
   std::condition_variable changed;
   std::string waiting;
@@ -46,7 +47,12 @@ struct Outlet::State {
       busy = true;
       lock.unlock();
       // Nothing is written after a failure: it would join a cut line.
-      if (failure == 0) failure = write_all(file.number(), text);
+      for (std::string_view left = text; failure == 0 && !left.empty(); sleep_seconds(pause)) {
+        const std::size_t size =
+            pause > 0 ? std::min(left.find('\n'), left.size() - 1) + 1 : left.size();
+        failure = write_all(file.number(), left.substr(0, size));
+        left.remove_prefix(size);
+      }
       if (failure == 0 && durable && due) {
         // Pipes and terminals cannot be synced.
         if (fdatasync(file.number()) != 0 && errno != EINVAL && errno != EROFS) failure = errno;
@@ -61,9 +67,10 @@ struct Outlet::State {
   }
 };
 
-Outlet::Outlet(Descriptor file, bool durable) : m_state(std::make_shared<State>()) {
+Outlet::Outlet(Descriptor file, bool durable, double pause) : m_state(std::make_shared<State>()) {
   m_state->file = std::move(file);
   m_state->durable = durable;
+  m_state->pause = pause;
   std::thread([state = m_state] { state->serve(); }).detach();
 }
 

@@ -12,7 +12,8 @@ namespace kiln {
 class Outlet {
  public:
   /// With `durable`, what was written reaches the disk within a few seconds.
-  Outlet(Descriptor file, bool durable);
+  /// With a `pause`, each line is written by itself, with so many seconds after it.
+  Outlet(Descriptor file, bool durable, double pause = 0);
   Outlet(const Outlet&) = delete;
   Outlet& operator=(const Outlet&) = delete;
   ~Outlet();

@@ -1,11 +1,16 @@
 #include "system/text.hpp"
 
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <cmath>
+#include <cstring>
+#include <ctime>
+#include <locale>
 #include <map>
 
 namespace kiln {
@@ -46,6 +51,20 @@ std::optional<std::int64_t> parse_size(std::string_view typed) {
   return number;
 }
 
+std::optional<std::int64_t> parse_time(std::string_view text) {
+  std::string whole(text);
+  if (whole.size() > 10 && whole[10] == ' ') whole[10] = 'T';
+  if (whole.size() > 19 && whole[19] == '.')
+    whole.erase(19, whole.find_first_not_of("0123456789", 20) - 19);
+  for (const char* form : {"%FT%T%z", "%FT%R%z", "%FT%T", "%FT%R", "%F"}) {
+    std::tm time{};
+    const char* end = strptime(whole.c_str(), form, &time);
+    const long offset = time.tm_gmtoff;
+    if (end != nullptr && *end == 0) return timegm(&time) - offset;
+  }
+  return std::nullopt;
+}
+
 std::string with_prefix(double value, std::string_view unit) {
   constexpr std::array prefixes{"p", "n", "µ", "m", "", "k", "M", "G", "T", "P", "E"};
   std::size_t index = 4;
@@ -56,25 +75,45 @@ std::string with_prefix(double value, std::string_view unit) {
   return fmt::format("{:.{}f} {}{}", value, decimals, prefixes.at(index), unit);
 }
 
-std::string as_ranges(std::span<const unsigned> numbers) {
+std::string as_ranges(std::span<const unsigned> numbers, std::size_t width) {
   std::vector<std::string> ranges;
   for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
     while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
-    ranges.push_back(first == last ? std::to_string(numbers[first])
-                                   : fmt::format("{}-{}", numbers[first], numbers[last]));
+    ranges.push_back(first == last
+                         ? fmt::format("{:0{}}", numbers[first], width)
+                         : fmt::format("{0:0{2}}-{1:0{2}}", numbers[first], numbers[last], width));
   }
   return fmt::to_string(fmt::join(ranges, ","));
 }
 
+std::optional<std::string> from_utf16(std::string_view bytes) {
+  if (!bytes.starts_with("\xFF\xFE")) return std::nullopt;
+  std::u16string units(bytes.size() / 2 - 1, 0);
+  std::memcpy(units.data(), bytes.data() + 2, 2 * units.size());
+  std::string text(3 * units.size(), 0);
+
+  std::mbstate_t state{};
+  const char16_t* read = nullptr;
+  char8_t* written = nullptr;
+  auto* start = reinterpret_cast<char8_t*>(text.data());
+  std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .out(state, units.data(), units.data() + units.size(), read, start, start + text.size(),
+           written);
+  if (read != units.data() + units.size()) return std::nullopt;
+  text.resize(static_cast<std::size_t>(written - start));
+  return text;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= 0x80 && byte < 0xA0 && result.ends_with('\xC2')) {
-      result.back() = '?';  // A C1 control in UTF-8.
-    } else {
-      result += byte < 0x20 || byte == 0x7F ? '?' : c;
-    }
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const std::string_view one =
+        text.substr(0, lead < 0xC0 ? 1 : static_cast<std::size_t>(std::countl_one(lead)));
+    const bool is_valid = lead < 0x80 || simdjson::validate_utf8(one.data(), one.size());
+    const bool is_control = lead < 0x20 || lead == 0x7F || (lead == 0xC2 && one < "\xC2\xA0");
+    result += is_valid && !is_control ? one : "?";
+    text.remove_prefix(is_valid ? one.size() : 1);
   }
   return result;
 }

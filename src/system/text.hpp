@@ -23,6 +23,10 @@ std::optional<T> parse_number(std::string_view text) {
   return value;
 }
 
+/// Seconds since 1970, from `2027-01-02`, `2027-01-02T13:45` or that with seconds. It is UTC,
+/// unless an offset follows.
+std::optional<std::int64_t> parse_time(std::string_view text);
+
 /// A whole number, with or without Ki, Mi or Gi.
 std::optional<std::int64_t> parse_size(std::string_view typed);
 
@@ -30,9 +34,13 @@ std::optional<std::int64_t> parse_size(std::string_view typed);
 std::string with_prefix(double value, std::string_view unit);
 
 /// `0-3,8`, of ascending numbers.
-std::string as_ranges(std::span<const unsigned> numbers);
+std::string as_ranges(std::span<const unsigned> numbers, std::size_t width = 1);
 
-/// With control characters replaced, so that a terminal shows it as text on one line.
+/// Text that starts with the mark of UTF-16, as Windows saves it, in UTF-8.
+std::optional<std::string> from_utf16(std::string_view bytes);
+
+/// With control characters and what is not UTF-8 replaced, so that a terminal shows it as text on
+/// one line.
 std::string printable(std::string_view text);
 
 /// With all but letters, digits, `.`, `-` and `=` replaced.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "system/text.hpp"
+#include "views/document.hpp"
 #include "views/views.hpp"
 
 namespace kiln {
@@ -19,6 +20,14 @@ std::string cell(std::string_view raw) {
 std::string cell(std::optional<double> number) { return number ? fmt::format("{}", *number) : ""; }
 
 }  // namespace
+
+std::string as_csv(const TextTable& table) {
+  std::string text;
+  for (const auto& row : table.rows) {
+    for (const std::string& one : row) text += cell(one) + (&one == &row.back() ? '\n' : ',');
+  }
+  return text;
+}
 
 std::string csv_view(std::span<const Record> records) {
   std::set<std::string> axes;

@@ -8,7 +8,20 @@
 #include "views/words.hpp"
 
 namespace kiln {
+
 namespace {
+
+std::string in_capitals(Outcome outcome) {
+  std::string word(name_of(outcome));
+  for (char& c : word) c = static_cast<char>(std::toupper(c));
+  return word;
+}
+
+}  // namespace
+
+std::string verdict_of(const Overall& overall) {
+  return in_capitals(overall.status) + ": " + overall.text;
+}
 
 Paragraph heading_of(const Run& run) {
   Paragraph lines{fmt::format("kiln {} on {}, seed {}", run.version, run.host, run.seed)};
@@ -42,11 +55,12 @@ Paragraph verdict_of(const Record& record) {
   Paragraph lines;
   std::string word = "UNFINISHED";
   std::string more = count(Status::ok) > 0 ? fmt::format(", {} unverified", count(Status::ok)) : "";
+  if (count(Status::failed) == 0 && !record.faults.empty())
+    more += fmt::format(", and a fault on {}", record.faults[0].device);
   if (record.verdict) {
     for (const std::string& warning : record.verdict->warnings)
       lines.push_back("warning: " + warning);
-    word = name_of(record.verdict->status);
-    for (char& c : word) c = static_cast<char>(std::toupper(c));
+    word = in_capitals(record.verdict->status);
     if (record.verdict->status == Outcome::untested) more += " (" + record.verdict->reason + ")";
   }
   lines.push_back(fmt::format("{}: {} passed, {} failed, {} skipped{}", word,
@@ -54,8 +68,6 @@ Paragraph verdict_of(const Record& record) {
                               count(Status::skipped), more));
   return lines;
 }
-
-}  // namespace
 
 std::string rate_cell(const std::optional<double>& rate) {
   if (!rate) return "";

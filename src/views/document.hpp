@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "record/record.hpp"
+#include "record/findings.hpp"
 #include "views/text_table.hpp"
 
 namespace kiln {
@@ -18,9 +18,18 @@ struct Section {
   Paragraph text{};
 };
 
-/// What a person is shown of a run, whether as plain text or as Markdown.
+std::string as_text(const std::vector<Section>& sections);
+std::string as_markdown(const std::vector<Section>& sections);
+std::string as_csv(const TextTable& table);
+
+/// What a person is shown of a run: a heading, the results, the faults and the verdict.
 std::vector<Section> sections_of(const Record& record);
 
+Paragraph heading_of(const Run& run);
+Paragraph faults_of(const Record& record);
+/// Its warnings, and then its one line.
+Paragraph verdict_of(const Record& record);
+std::string verdict_of(const Overall& overall);
 Section burn_section(const Record& record);
 /// One for each benchmark.
 std::vector<Section> bench_sections(const Record& record);

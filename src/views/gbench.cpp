@@ -1,7 +1,8 @@
 // Google Benchmark's JSON, as its compare.py needs it: one time unit, each sample a repetition,
 // and no row for a case that has no time.
 #include "measure/statistics.hpp"
-#include "record/fields.hpp"
+#include "record/encode.hpp"
+#include "record/gbench_file.hpp"
 #include "views/views.hpp"
 
 namespace kiln {
@@ -44,8 +45,7 @@ std::string gbench_view(std::span<const Record> records) {
   for (const Record& record : records) {
     for (const Result& result : record.results) {
       if (result.status != Status::ok || !result.seconds) continue;
-      std::string name = result.name + "/" + result.device;
-      for (const auto& [axis, value] : result.params) name += "/" + axis + ":" + to_text(value);
+      const std::string name = gbench_name(result);
       add_rows(rows, result, record.run.host == run.host ? name : name + "/host:" + record.run.host,
                family++);
     }

@@ -4,7 +4,6 @@
 
 #include "system/text.hpp"
 #include "views/document.hpp"
-#include "views/views.hpp"
 
 namespace kiln {
 namespace {
@@ -36,9 +35,9 @@ std::string table_of(const TextTable& table) {
 
 }  // namespace
 
-std::string markdown_view(const Record& record) {
+std::string as_markdown(const std::vector<Section>& sections) {
   std::string text;
-  for (const Section& section : sections_of(record)) {
+  for (const Section& section : sections) {
     if (!section.title.empty()) text += "### " + escaped(section.title) + "\n\n";
     if (section.table.rows.size() > 1) text += table_of(section.table);
     for (const std::string& line : section.text) text += escaped(line) + "\n\n";

@@ -2,13 +2,12 @@
 
 #include "system/text.hpp"
 #include "views/document.hpp"
-#include "views/views.hpp"
 
 namespace kiln {
 
-std::string table_view(const Record& record) {
+std::string as_text(const std::vector<Section>& sections) {
   std::vector<std::string> parts;
-  for (const Section& section : sections_of(record)) {
+  for (const Section& section : sections) {
     std::string& text =
         parts.emplace_back(section.title.empty() ? "" : printable(section.title) + '\n');
     if (section.table.rows.size() > 1) text += section.table.aligned();

@@ -1,5 +1,9 @@
 #include "record/lines.hpp"
 
+#include "analysis/compare.hpp"
+#include "record/gbench_file.hpp"
+#include "record/reader.hpp"
+
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -94,9 +98,28 @@ TEST(Records, WithRandomDamageAreReadOrRefused) {
           std::string_view("{}[]\",:-9e. \n\0\xFF", 15)[test::pick(0, 14)];
     }
     try {
-      RC_ASSERT(!table_view(read(text).at(0)).empty());
+      for (const Format format : {Format::table, Format::html, Format::prometheus})
+        RC_ASSERT(!view(format, read(text)).empty());
     } catch (const UsageError& error) {
       RC_ASSERT(std::string_view(error.what()).find("run.jsonl") != std::string_view::npos);
+    }
+  });
+}
+
+TEST(GoogleBenchmarks, WithRandomDamageAreReadOrRefused) {
+  const std::string whole = gbench_view(read(whole_file()));
+  test::Folder folder;
+  ASSERT_EQ(read_gbench(folder.write("run.json", whole)).value().results.size(), 1U);
+  test::for_all(500, [&] {
+    std::string text = whole;
+    for (std::size_t i = test::pick(1, 3); i > 0; --i)
+      text[test::pick(0, text.size() - 1)] =
+          std::string_view("{}[]\",:-9e.\\N\0\xFF", 15)[test::pick(0, 14)];
+    try {
+      if (const auto record = read_gbench(folder.write("run.json", text)))
+        RC_ASSERT(!view(Format::html, compare({*record}, {*record}, 0.05, true)).empty());
+    } catch (const UsageError& error) {
+      RC_ASSERT(std::string_view(error.what()).find("run.json") != std::string_view::npos);
     }
   });
 }

@@ -77,7 +77,8 @@ class SharedMemory final : public Buffer {
   [[nodiscard]] void* native() const override {
     if (!m_view) {
       m_view.reset(create("viewing shared memory", clCreateBuffer, m_context,
-                          CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, std::max<std::size_t>(bytes(), 1), host<void>()));
+                          CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                          std::max<std::size_t>(bytes(), 1), host<void>()));
     }
     return m_view.get();
   }

@@ -173,8 +173,7 @@ void run(State& state, Events& events) {
   const bool is_graph = state[structure] != "flat";
   require(state, 0, 0, is_graph);
   // An allocation for each module takes a runtime up to a millisecond.
-  const std::size_t most_modules =
-      !is_graph ? SIZE_MAX : (state.device().is_cpu() ? 38'784 : 2048);
+  const std::size_t most_modules = !is_graph ? SIZE_MAX : (state.device().is_cpu() ? 38'784 : 2048);
   const Detection& event =
       events.get(state[input], range_from(state[cell_range]), state.seed(), most_modules);
   const std::size_t times = state[copies];

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-
 #include "kiln/error.hpp"
 #include "simd/data.hpp"
 #include "system/text.hpp"
@@ -201,7 +200,8 @@ Detection parse_csv(std::string_view text, const std::string& path) {
   std::vector<u32> module_of;
   std::vector<Cell> cells;
   // No row is shorter than six bytes.
-  const std::size_t most = std::min(static_cast<std::size_t>(std::ranges::count(text, '\n')), text.size() / 6);
+  const std::size_t most =
+      std::min(static_cast<std::size_t>(std::ranges::count(text, '\n')), text.size() / 6);
   module_of.reserve(most);
   cells.reserve(most);
   for (Fields fields; rows.next(fields);) {

@@ -63,13 +63,10 @@ Detection parse_binary(std::string_view bytes, const std::string& path) {
 Detection parse_event(std::string_view bytes, const std::string& path) {
   const bool is_whole =
       bytes.size() >= header_bytes && bytes.size() == header_bytes + 4 * u64{word_at(bytes, 8)};
-  // Windows PowerShell and Excel's "Unicode text" save this. All that matters here is ASCII.
-  std::string narrow;
-  if (!is_whole && bytes.starts_with("\xFF\xFE") && bytes.size() > 3 && bytes[2] != 0) {
-    for (std::size_t i = 2; i + 1 < bytes.size(); i += 2)
-      narrow += bytes[i + 1] == 0 && bytes[i] != '\xFF' ? bytes[i] : '?';
-    bytes = narrow;
-  }
+  const auto converted = is_whole || bytes.substr(0, 4) == std::string_view("\xFF\xFE\0\0", 4)
+                             ? std::nullopt
+                             : from_utf16(bytes);
+  if (converted) bytes = *converted;
   const bool is_text =
       std::ranges::none_of(bytes.substr(0, 64), [](char c) { return c == 0 || c == '\xFF'; }) &&
       !lower(path).ends_with(".bin");

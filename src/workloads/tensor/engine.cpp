@@ -38,7 +38,7 @@ std::size_t threads_for(State& state, const Problem& problem) {
   const double cost = (problem.operation().cost + (is_plain ? 0 : 1)) *
                       static_cast<double>(std::min<std::size_t>(problem.step, 4));
   const double seconds = problem.bytes() * cost * seconds_per_byte;
-  return static_cast<std::size_t>(std::clamp(seconds / (2 * wakings[wakings.size() / 2] + 1e-7),
+  return static_cast<std::size_t>(std::clamp(seconds / (1.25 * wakings[wakings.size() / 2] + 1e-7),
                                              1.0, static_cast<double>(lanes)));
 }
 
