@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(kiln VERSION 0.1.0 DESCRIPTION "Burns in and measures compute nodes" LANGUAGES CXX)
+project(kiln VERSION 0.2.0 DESCRIPTION "Burns in and measures compute nodes" LANGUAGES CXX)
 
 option(KILN_TESTS "Build the tests" OFF)
 option(KILN_BENCHMARKS "Build the peers that the scripts in benchmarks/ run" OFF)
@@ -19,6 +19,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME kiln)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion
@@ -39,6 +41,9 @@ find_package(simdjson REQUIRED)
 
 include(cmake/kernels.cmake)
 add_subdirectory(src)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(packaging)
+endif()
 if(KILN_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()

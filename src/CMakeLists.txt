@@ -54,6 +54,15 @@ set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONF
 file(GLOB kernels simd/tensor/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
 
+# A folder's files are compiled together, since the standard headers take most of each one's time.
+set_target_properties(kiln PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+list(FILTER sources EXCLUDE REGEX "/simd/|/cli/options\\.cpp$|/memory/host_forms\\.cpp$|/tensor/reference\\.cpp$")
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 add_executable(kiln_program cli/main.cpp)
 set_target_properties(kiln_program PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_program PRIVATE kiln)
@@ -87,6 +96,9 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kilnConfig.cmake ${CMAKE_CURRENT_BINAR
 
 # All that run.sh needs.
 add_custom_target(kiln_programs DEPENDS kiln_program)
+
+# And all that is installed.
+add_custom_target(kiln_libraries DEPENDS kiln_programs ${exported})
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS *.kernel.h)
 kiln_embed_text(${generated}/kernel_text ${kernel_files} ${PROJECT_SOURCE_DIR}/include/kiln/prelude.h

@@ -1,6 +1,7 @@
 #include "api/npy.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "simd/matrix.hpp"
 

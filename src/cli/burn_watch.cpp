@@ -37,7 +37,10 @@ void BurnWatch::start(Supervisor& supervisor) {
                           [](auto&) {}},
                report);
   };
-  supervisor.start({m_job, on_report, [this](const std::optional<Loss>& loss) { end(loss); }, 300});
+  // Until its first pulse, and however long it then says that a step may take.
+  constexpr double most_patience = 300;
+  supervisor.start(
+      {m_job, on_report, [this](const std::optional<Loss>& loss) { end(loss); }, most_patience});
   if (m_job.device.is_cpu() || !m_job.device.runs_on_host)
     supervisor.start(m_telemetry.supervised());
 }

@@ -1,6 +1,7 @@
 #include "cli/telemetry_watch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "system/clock.hpp"
 #include "system/text.hpp"

@@ -16,6 +16,7 @@
 #include "run/worker.hpp"
 #include "system/clock.hpp"
 #include "system/files.hpp"
+#include "system/text.hpp"
 
 namespace kiln {
 
@@ -46,6 +47,13 @@ std::vector<std::string> environment_for(const Order& job) {
   return all;
 }
 
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 }  // namespace
 
 WorkerProcess::WorkerProcess(const Order& job) {
@@ -71,15 +79,14 @@ WorkerProcess::WorkerProcess(const Order& job) {
   posix_spawnattr_setsigmask(&attributes, &blocked);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
-  std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  std::string argument(worker_argument);
-  const std::array<char*, 3> arguments{program.data(), argument.data(), nullptr};
+  // For a debugger, a profiler or an emulator, none of which follows into a worker by itself.
+  std::vector<std::string> words = split(environment("KILN_WORKER_PREFIX").value_or(""), ' ');
+  std::erase(words, "");
+  words.insert(words.end(),
+               {std::filesystem::read_symlink("/proc/self/exe"), std::string(worker_argument)});
   std::vector<std::string> settings = environment_for(job);
-  std::vector<char*> pointers;
-  for (std::string& setting : settings) pointers.push_back(setting.data());
-  pointers.push_back(nullptr);
-  const int error = posix_spawn(&m_pid, program.c_str(), &actions, &attributes, arguments.data(),
-                                pointers.data());
+  const int error = posix_spawnp(&m_pid, words[0].c_str(), &actions, &attributes,
+                                 pointers_to(words).data(), pointers_to(settings).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) refuse(error);

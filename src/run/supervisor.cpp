@@ -72,9 +72,7 @@ void Supervisor::run(const std::function<void()>& tick) {
       m_stopped_at = m_time;
       order_all(Stop{});
     }
-    for (Worker& worker : m_workers) {
-      if (!worker.ended) attend(worker);
-    }
+    attend_all();
     if (!gone && all_ready()) {
       gone = true;
       order_all(Go{});
@@ -87,9 +85,7 @@ void Supervisor::run(const std::function<void()>& tick) {
   while (now() < deadline && std::any_of(m_workers.begin(), m_workers.end(),
                                          [](const Worker& worker) { return !worker.ended; })) {
     wait_for_news();
-    for (Worker& worker : m_workers) {
-      if (!worker.ended) attend(worker);
-    }
+    attend_all();
   }
   for (Worker& worker : m_workers) {
     if (worker.ended) worker.process.wait(deadline - now());
@@ -103,6 +99,12 @@ void Supervisor::wait_for_news() {
     if (!worker.ended) sockets.push_back({worker.process.channel().descriptor(), POLLIN, 0});
   }
   poll(sockets.data(), sockets.size(), 50);
+}
+
+void Supervisor::attend_all() {
+  for (Worker& worker : m_workers) {
+    if (!worker.ended) attend(worker);
+  }
 }
 
 void Supervisor::attend(Worker& worker) {

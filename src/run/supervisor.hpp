@@ -45,6 +45,7 @@ class Supervisor {
   };
 
   void wait_for_news();
+  void attend_all();
   void attend(Worker& worker);
   void end(Worker& worker, const std::optional<Loss>& loss);
   void order_all(const Order& order);

@@ -1,6 +1,7 @@
 #include "simd/isa.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwy/highway.h>
 #include <hwy/targets.h>
 

@@ -1,5 +1,7 @@
 #include "system/files.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -52,6 +54,16 @@ std::vector<std::filesystem::path> entries(const std::filesystem::path& folder,
   }
   std::sort(found.begin(), found.end());
   return found;
+}
+
+std::optional<std::filesystem::path> cache_folder(const std::string& name) {
+  std::filesystem::path folder = environment("XDG_CACHE_HOME").value_or("");
+  if (!folder.is_absolute()) folder = environment("HOME").value_or(".") + "/.cache";
+  folder /= name;
+  std::error_code error;
+  if (folder.is_absolute()) std::filesystem::create_directories(folder, error);
+  return folder.is_absolute() && access(folder.c_str(), W_OK) == 0 ? std::optional(folder)
+                                                                   : std::nullopt;
 }
 
 std::filesystem::path system_root() { return environment("KILN_SYSTEM_ROOT").value_or("/"); }

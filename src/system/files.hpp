@@ -25,6 +25,9 @@ std::optional<std::uint64_t> read_count(const std::filesystem::path& path, std::
 std::vector<std::filesystem::path> entries(const std::filesystem::path& folder,
                                            std::string_view prefix = "");
 
+/// `name` in the user's folder of caches, if that can be written to.
+std::optional<std::filesystem::path> cache_folder(const std::string& name);
+
 /// Where `/proc`, `/sys` and `/dev` are: `/`, or `KILN_SYSTEM_ROOT`.
 std::filesystem::path system_root();
 

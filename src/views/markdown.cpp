@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -9,7 +10,7 @@ namespace kiln {
 namespace {
 
 // Whatever a name holds stays text: no markup, no link, no end of a cell.
-std::string escaped(std::string_view text) {
+std::string unmarked(std::string_view text) {
   std::string result;
   for (const char c : printable(trim(text))) {
     if (std::string_view("\\`*_[]<>|&#~$!@").find(c) != std::string_view::npos ||
@@ -20,14 +21,14 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-std::string table_of(const TextTable& table) {
+std::string piped(const TextTable& table) {
   std::vector<std::string> lines(table.rows.size() + 1, "|");
   for (std::size_t j = 0; j < table.rows[0].size(); ++j) {
     if (std::all_of(table.rows.begin() + 1, table.rows.end(),
                     [&](const auto& row) { return row[j].empty(); }))
       continue;
     for (std::size_t i = 0; i < table.rows.size(); ++i)
-      lines[i == 0 ? 0 : i + 1] += " " + escaped(table.rows[i][j]) + " |";
+      lines[i == 0 ? 0 : i + 1] += " " + unmarked(table.rows[i][j]) + " |";
     lines[1] += j < table.right_aligned.size() && table.right_aligned[j] ? " ---: |" : " --- |";
   }
   return fmt::format("{}\n\n", fmt::join(lines, "\n"));
@@ -38,9 +39,9 @@ std::string table_of(const TextTable& table) {
 std::string as_markdown(const std::vector<Section>& sections) {
   std::string text;
   for (const Section& section : sections) {
-    if (!section.title.empty()) text += "### " + escaped(section.title) + "\n\n";
-    if (section.table.rows.size() > 1) text += table_of(section.table);
-    for (const std::string& line : section.text) text += escaped(line) + "\n\n";
+    if (!section.title.empty()) text += "### " + unmarked(section.title) + "\n\n";
+    if (section.table.rows.size() > 1) text += piped(section.table);
+    for (const std::string& line : section.text) text += unmarked(line) + "\n\n";
   }
   return text;
 }

@@ -1,6 +1,7 @@
 #include "views/words.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "system/text.hpp"
 

@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KILN_BUILD", ROOT / "build"))
@@ -76,6 +79,17 @@ def start(*arguments, **options):
 
 def record(*arguments, status=0, **options):
     return start(*arguments, **options).wait(status)
+
+
+def needs(*programs):
+    """Skips a test for lack of a program, except where test.sh was able to install them all."""
+    absent = [
+        str(program)
+        for program in programs
+        if not (shutil.which(program) or Path(program).is_file())
+    ]
+    skips = absent and not os.environ.get("KILN_TEST_NO_SKIPS")
+    return pytest.mark.skipif(bool(skips), reason=f"needs {', '.join(absent)}")
 
 
 def write_tree(root, files):

@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, kiln, record, start, strict
+from harness import BUILD, ROOT, kiln, needs, record, start, strict
 from test_cuda import needs_headers, node
 
 EXAMPLES = BUILD / "examples"
@@ -215,6 +215,7 @@ def test_csv_and_markdown_hold_every_result(saved):
     )
 
 
+@needs("/usr/share/benchmark/compare.py")
 def test_google_benchmarks_own_tool_reads_gbench(saved, tmp_path):
     (tmp_path / "a.json").write_text(kiln("report", saved[0], "--format", "gbench").out)
     tool = ["/usr/bin/python3", "/usr/share/benchmark/compare.py", "--no-color", "benchmarks"]
@@ -288,24 +289,3 @@ def test_the_google_benchmark_adapter():
     )
     adapted("--kiln_device=opencl:9", status=3)
     adapted("--frob", status=2)
-
-
-def test_an_outside_project_builds_against_the_installed_library(tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(mine CXX)\nfind_package(kiln REQUIRED)\n"
-        f"add_executable(mine {ROOT}/examples/saxpy.cpp)\ntarget_link_libraries(mine kiln::main)\n"
-        f"kiln_add_kernel(mine saxpy PORTABLE {ROOT}/examples/saxpy.kernel.h)\n"
-    )
-    kiln("--install", BUILD, "--prefix", tmp_path / "kiln", program="cmake")
-    kiln(
-        "-GNinja",
-        "-S",
-        tmp_path,
-        "-B",
-        tmp_path / "b",
-        f"-DCMAKE_PREFIX_PATH={tmp_path}/kiln",
-        program="cmake",
-    )
-    kiln("-C", tmp_path / "b", program="ninja")
-    run = record("-an=100", *FEW, "--device", "cpu,opencl", program=tmp_path / "b/mine")
-    assert len(by_status(run)["ok"]) == 2

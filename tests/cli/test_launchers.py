@@ -9,9 +9,10 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import CPUS, KILN, ROOT, Run, record, strict
+from harness import CPUS, KILN, ROOT, Run, needs, record, strict
 from test_cuda import needs_headers, node
 
+pytestmark = needs("/usr/sbin/slurmd", "mpirun")
 EXAMPLES = ROOT / "examples/cluster"
 HOST = socket.gethostname().split(".")[0]
 BURN = ["burn", "-cgemm,200", "-d1.2", "--format=jsonl"]

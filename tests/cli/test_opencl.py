@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, QUICK, kiln, record, write_tree
+from harness import BUILD, QUICK, kiln, needs, record, write_tree
+from test_memory import write_event
 
 BOTH = ["burn", "--device", "cpu,opencl:0", "-cgemm,300", "-ggemm,256", "-d", "1"]
 
@@ -85,6 +86,7 @@ def test_a_module_from_another_build_is_refused(tmp_path):
     assert "another build" in kiln("devices", program=tmp_path / "bin/kiln").out
 
 
+@needs("oclgrind")
 def test_kernels_have_no_race_and_no_overrun(tmp_path):
     log = tmp_path / "log"
     command = [
@@ -143,3 +145,28 @@ def test_host_telemetry_reaches_samples_the_power_line_and_the_verdict(tmp_path)
     assert run.one("fault")["kind"] == "hardware"
     assert run.lines("sample")[0]["power_watts"] == 200
     assert "temperature_celsius" not in run.lines("sample")[0]
+
+
+@needs("oclgrind")
+@pytest.mark.parametrize(
+    "case",
+    [
+        "tensor.reduce -aop=argmax -ashape=9001x3 -aaxis=0,all",
+        "tensor.pairwise -aop=subtract -ashape=37x9x7 -aorder=c,f/l/c",
+        "memory.ccl -ainput={} -astrategy=device -afeed=runtime",
+    ],
+)
+def test_benchmarks_have_no_race_and_no_overrun(case, tmp_path):
+    words = case.format(write_event(tmp_path / "event.bin", [0, 90, 1700]).split("=")[1]).split()
+    log = tmp_path / "log"
+    oclgrind = ["oclgrind", "--data-races", "--uniform-writes", "--log", log]
+    kiln(
+        "bench",
+        *words,
+        "--device=opencl",
+        "--samples=1",
+        "--warmup=0",
+        "--no-roofs",
+        before=oclgrind,
+    )
+    assert log.read_text() == ""

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from fleet_records import node, scale, write
-from harness import ROOT, kiln
+from harness import ROOT, kiln, needs
 from test_compare import run_of
 
 HOSTILE = '<script>document.title="ran"</script><img src=x>"\\\n}\u001b[2J'
@@ -55,6 +55,7 @@ def shown(html, folder, *flags):
     return facts
 
 
+@needs("chromium")
 def test_a_burn_in_light_and_dark(tmp_path):
     lines = node("nid1", samples=60)
     lines[-1:] = [
@@ -76,6 +77,7 @@ def test_a_burn_in_light_and_dark(tmp_path):
         assert len(figure["hovers"]) == 301 and figure["outside"] == 0
 
 
+@needs("chromium")
 def test_benchmarks_have_curves_a_roofline_and_phases(tmp_path):
     names = ["peak", "stream.triad", "blas.dot", "memory.reduce"]
     axes = "-an=1Ki,64Ki -atype=f32 -aimpl=kiln,loop -alayout=row -acopy=no -abytes=1Mi -astrategy=plain"
@@ -88,6 +90,7 @@ def test_benchmarks_have_curves_a_roofline_and_phases(tmp_path):
     assert all(figure["outside"] == 0 and figure["hovers"] for figure in figures)
 
 
+@needs("chromium")
 def test_a_fleet_and_a_comparison(tmp_path):
     for i in range(40):
         write(
@@ -107,6 +110,7 @@ def test_a_fleet_and_a_comparison(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["report", "fleet", "compare", "burn"])
+@needs(PROMTOOL)
 def test_promtool_accepts_the_metrics(command, tmp_path):
     lines = node(HOSTILE)
     lines[0]["devices"][0]["name"] = lines[-2]["name"] = HOSTILE

@@ -4,6 +4,7 @@ function(kiln_double name file)
   set_target_properties(double_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX "")
   set_target_properties(double_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(double_${name} PRIVATE ${ARGN})
+  add_dependencies(kiln_sanitized double_${name})
 endfunction()
 
 kiln_double(crashing_icd libcrashing.so)

@@ -22,14 +22,6 @@ std::string digest(std::string_view bytes) {
   return fmt::format("{:016x}", std::hash<std::string_view>()(bytes));
 }
 
-std::optional<fs::path> cache_folder() {
-  if (const auto cache = environment("XDG_CACHE_HOME"); cache && cache->starts_with('/'))
-    return fs::path(*cache) / "kiln";
-  if (const auto home = environment("HOME"); home && home->starts_with('/'))
-    return fs::path(*home) / ".cache/kiln";
-  return std::nullopt;
-}
-
 // A file starts with the digest of the rest. One that is damaged must not pass for a bad card.
 std::optional<std::string> read_cached(const fs::path& path) {
   std::ostringstream stream;
@@ -43,7 +35,7 @@ std::optional<std::string> read_cached(const fs::path& path) {
 
 void write_cached(const fs::path& path, const std::string& image) {
   std::error_code no_cache;
-  fs::create_directories(path.parent_path(), no_cache);
+
   const std::string own = fmt::format("{}.{}", path.string(), getpid());
   std::ofstream(own, std::ios::binary) << digest(image) << image;
   fs::rename(own, path, no_cache);
@@ -103,7 +95,7 @@ std::string Compiler::compile(const std::string& text, int architecture, bool pt
 }
 
 std::string Compiler::compile_cached(const std::string& text, int architecture) const {
-  const auto folder = cache_folder();
+  const auto folder = cache_folder("kiln");
   if (!folder) return compile(text, architecture);
   const fs::path path =
       *folder / fmt::format("nvrtc{}-sm{}-{}", version(), architecture, digest(text));

@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstdlib>
@@ -92,8 +94,22 @@ std::vector<cl_device_id> all_devices() {
   return all;
 }
 
+// PoCL finds no device if it cannot write its cache. That holds code, so it has to be the user's
+// own.
+void give_pocl_a_cache() {
+  if (environment("POCL_CACHE_DIR") || cache_folder("pocl")) return;
+  const std::string folder =
+      fmt::format("{}/kiln-pocl-{}", environment("TMPDIR").value_or("/tmp"), geteuid());
+  mkdir(folder.c_str(), 0700);
+  struct stat facts {};
+  if (lstat(folder.c_str(), &facts) == 0 && facts.st_mode == (S_IFDIR | 0700) &&
+      facts.st_uid == geteuid())
+    setenv("POCL_CACHE_DIR", folder.c_str(), 1);
+}
+
 class OpenCl final : public Backend {
  public:
+  OpenCl() { give_pocl_a_cache(); }
   // Each driver gets a process, so that one that crashes leaves the others.
   std::vector<std::string> partitions() override {
     std::vector<std::string> drivers;

@@ -13,9 +13,9 @@ namespace {
 using simd::divide_up;
 using std::size_t;
 
-class Planner {
+class DevicePlanner {
  public:
-  Planner(State& state, const Task& task)
+  DevicePlanner(State& state, const Task& task)
       : m_state(state),
         m_device(state.device()),
         m_task(task),
@@ -124,6 +124,6 @@ Program number_program(const char* name, const char* text, const DeviceInfo& dev
   return program;
 }
 
-Call tuned_on_device(State& state, const Task& task) { return Planner(state, task).plan(); }
+Call tuned_on_device(State& state, const Task& task) { return DevicePlanner(state, task).plan(); }
 
 }  // namespace kiln::blas

@@ -9,9 +9,9 @@ namespace kiln::burn {
 namespace {
 
 template <class T>
-constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+constexpr int mantissa_bits = std::numeric_limits<T>::digits - 1;
 template <class T>
-constexpr T anchor = u64{3} << (fraction_bits<T> - 1);
+constexpr T anchor = u64{3} << (mantissa_bits<T> - 1);
 
 }  // namespace
 
@@ -24,20 +24,20 @@ std::size_t Sums::first_difference(const Sums& other) const {
 
 template <class T>
 Operands Operands::exact(u64 key, std::size_t side) {
-  const auto room = static_cast<u32>(fraction_bits<T> - 1) - static_cast<u32>(std::bit_width(side));
+  const auto room = static_cast<u32>(mantissa_bits<T> - 1) - static_cast<u32>(std::bit_width(side));
   return {key, side, room / 2, true};
 }
 
 template <class T>
 void Operands::fill_a(std::size_t row, std::span<T> out) const {
   simd::fill_row(row_of_a(row, 0), out);
-  if (anchored) out[0] = static_cast<T>(anchor_of_a(fraction_bits<T>));
+  if (anchored) out[0] = static_cast<T>(anchor_of_a(mantissa_bits<T>));
 }
 
 template <class T>
 void Operands::fill_b(std::size_t row, std::size_t first, std::span<T> out) const {
   if (anchored && row == 0) {
-    std::fill(out.begin(), out.end(), static_cast<T>(anchor_of_b(fraction_bits<T>)));
+    std::fill(out.begin(), out.end(), static_cast<T>(anchor_of_b(mantissa_bits<T>)));
   } else {
     simd::fill_row(row_of_b(row, first), out);
   }

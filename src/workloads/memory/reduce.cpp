@@ -94,7 +94,7 @@ std::size_t usual_bytes(const DeviceInfo& device) {
       {device.memory_bytes / 32, device.free_bytes / 4, device.allocation_bytes, u64{4} << 30}));
 }
 
-void run(State& state) {
+void run_sums(State& state) {
   const std::size_t bytes = state[size] > 0 ? state[size] : usual_bytes(state.device());
   const std::size_t items = std::max<std::size_t>(bytes / 4 / state[length], 1);
   const auto words = static_cast<double>(items * state[length]);
@@ -127,7 +127,7 @@ void run(State& state) {
   state.count("sum", static_cast<double>(sums.total));
 }
 
-std::string refusal(const Params& params) {
+std::string too_small(const Params& params) {
   const auto* bytes = std::get_if<std::int64_t>(&params.at("bytes"));
   const std::int64_t words = std::get<std::int64_t>(params.at("length"));
   if (bytes == nullptr || *bytes >= 4 * words) return "";
@@ -152,10 +152,10 @@ Benchmark reduce_benchmark() {
   }
   return {
       .name = "memory.reduce",
-      .run = run,
+      .run = run_sums,
       .axes = {size, length, repeats, access, reuse, strategy, feed},
       .description = "A whole job of adding up words, by where its memory is and how it gets there",
-      .refusal = refusal,
+      .refusal = too_small,
       .sweeps = full,
       .light_sweeps = with_feeds({{"bytes", {1 << 25}}}, {{"device", {"runtime", "pipelined"}},
                                                           {"shared", {"direct"}},

@@ -1,5 +1,6 @@
 // The tensor benchmarks' axes, and the cases of the suites, which follow libnd4j's sizes.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

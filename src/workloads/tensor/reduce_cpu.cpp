@@ -15,7 +15,7 @@ namespace {
 bool is_reduced(const Dim& dim) { return dim.strides[of_z] == 0; }
 
 // How tiles of one size are done.
-struct Plan {
+struct FoldPlan {
   std::size_t outputs = 0;
   std::size_t inputs = 0;
   std::size_t stride = 0;
@@ -32,11 +32,11 @@ std::optional<std::size_t> one_stride(const Dims& dims) {
   return even_dims(dims, of_x, stride) == dims.size() ? std::optional(stride) : std::nullopt;
 }
 
-Plan plan_for(const Dims& tile, const Problem& problem, std::size_t ahead) {
+FoldPlan plan_fold(const Dims& tile, const Problem& problem, std::size_t ahead) {
   const auto split = std::partition_point(tile.begin(), tile.end(), is_reduced);
   const Dims reduced(tile.begin(), split);
   const Dims kept(split, tile.end());
-  Plan plan;
+  FoldPlan plan;
   plan.inputs = volume(reduced);
   plan.outputs = volume(kept);
   const auto along = one_stride(reduced);
@@ -129,7 +129,7 @@ class Reducer {
     for (const Dim& dim : m_tiling.grid()) m_tiles_in_block *= is_reduced(dim) ? dim.size : 1;
     std::size_t gathered = 0;
     for (const unsigned edges : m_tiling.edges()) {
-      const Plan& plan = m_plans[edges] = plan_for(m_tiling.tile(edges), problem, m_ahead);
+      const FoldPlan& plan = m_plans[edges] = plan_fold(m_tiling.tile(edges), problem, m_ahead);
       if (plan.is_widened) gathered = std::max(gathered, 2 * slack * plan.outputs + slack);
       if (plan.gather)
         gathered = std::max(gathered, plan.stride * (plan.by_rows ? plan.outputs : plan.inputs));
@@ -169,7 +169,7 @@ class Reducer {
   struct Block {
     std::vector<T> values;
     std::vector<std::int64_t> places;
-    const Plan* plan = nullptr;
+    const FoldPlan* plan = nullptr;
     std::size_t offset = 0;
 
     // Vectors that straddle lines are slow to store and load again.
@@ -193,7 +193,7 @@ class Reducer {
     Block* block = &share.blocks[in_block == 0 ? 1 : 0];
     bool is_first = true;
     for (std::size_t left = start_of(thread + 1) - start_of(thread); left > 0; --left) {
-      const Plan& plan = m_plans[cursor.edges];
+      const FoldPlan& plan = m_plans[cursor.edges];
       const std::byte* x = m_x + cursor.offsets[of_x] * m_bytes;
       std::byte* buffer = share.buffer->host();
       if (plan.gather) (*plan.gather)(buffer, std::exchange(x, buffer));
@@ -228,7 +228,7 @@ class Reducer {
   }
 
   void finish(Block& block, const Share& share) const {
-    const Plan& plan = *block.plan;
+    const FoldPlan& plan = *block.plan;
     std::byte* z = m_z + block.offset * m_output_bytes;
     const void* results = block.places.data();
     if (!m_finds_places) {
@@ -254,7 +254,7 @@ class Reducer {
   Tiling m_tiling;
   std::size_t m_tiles;
   std::size_t m_tiles_in_block = 1;
-  std::vector<Plan> m_plans;
+  std::vector<FoldPlan> m_plans;
   std::vector<Share> m_shares;
 };
 

@@ -1,6 +1,7 @@
 #include "workloads/tensor/run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <atomic>
 

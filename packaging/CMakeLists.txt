@@ -1,0 +1,16 @@
+install(FILES kiln.1 DESTINATION share/man/man1)
+install(FILES kiln.bash DESTINATION share/bash-completion/completions RENAME kiln)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/kiln)
+install(DIRECTORY ../docs ../examples DESTINATION share/doc/kiln USE_SOURCE_PERMISSIONS)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "kiln's maintainers")
+set(CPACK_PACKAGE_DESCRIPTION "It loads the CPU, CUDA and OpenCL devices, and verifies every result.")
+set(CPACK_STRIP_FILES ON)
+# SYCL's module needs its toolchain, which no package has.
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};kiln;kiln;/")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, libopenblas0, libclblast1")
+include(CPack)
