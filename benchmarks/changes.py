@@ -11,9 +11,21 @@ from pathlib import Path
 
 from compare import KILN, output_of
 
-CASES = """stream blas.add blas.dot tensor.scalar --device=cpu --no-roofs -atype=f32,f64 -alayout=row
-    -acopy=no -aop=add,pow,max,xlogy,mod -ashape[pow2]=[6:20] -an[pow2]=[6:22]
-    -an=100,300,1000,3000,10000,30000,100000,300000""".split()
+CASES = [
+    "stream",
+    "blas.add",
+    "blas.dot",
+    "tensor.scalar",
+    "--device=cpu",
+    "--no-roofs",
+    "-atype=f32,f64",
+    "-alayout=row",
+    "-acopy=no",
+    "-aop=add,pow,max,xlogy,mod",
+    "-ashape[pow2]=[6:20]",
+    "-an[pow2]=[6:22]",
+    "-an=100,300,1000,3000,10000,30000,100000,300000",
+]
 
 
 def share_called(old: Path, new: Path, *statuses: str) -> float:

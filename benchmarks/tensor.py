@@ -16,21 +16,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch  # type: ignore[import-not-found]
+import torch
 from compare import CPUS, kiln_results
 from tensor_peers import NUMPY, TORCH, numpy_reduction, torch_reduction
 
-UNARY = "relu leaky_relu abs sqrt exp log sigmoid tanh erf gelu".split()
+UNARY = ["relu", "leaky_relu", "abs", "sqrt", "exp", "log", "sigmoid", "tanh", "erf", "gelu"]
 BINARY = sorted(set(TORCH) - set(UNARY))
 OPS = {
     "scalar": BINARY,
     "transform": UNARY,
     "pairwise": BINARY,
     "broadcast": BINARY,
-    "reduce": "sum mean product min max argmax".split(),
+    "reduce": ["sum", "mean", "product", "min", "max", "argmax"],
     "copy": ["copy"],
 }
-POSITIVE = "sqrt log pow pow_derivative xlogy xlog1py igamma igammac".split()
+POSITIVE = ["sqrt", "log", "pow", "pow_derivative", "xlogy", "xlog1py", "igamma", "igammac"]
 TYPES = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import torch  # type: ignore[import-not-found]
+import torch
 
 Formula = Callable[[Any, Any, Any], object]
 aten = torch.ops.aten

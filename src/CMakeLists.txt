@@ -86,7 +86,7 @@ endforeach()
 
 include(CMakePackageConfigHelpers)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/kilnConfig.cmake.in kilnConfig.cmake @ONLY)
-write_basic_package_version_file(kilnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(kilnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS kiln_program)
 install(TARGETS ${exported} EXPORT kiln LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kiln DESTINATION include)

@@ -136,7 +136,8 @@ void add_bench(CLI::App& command, Options& options, std::optional<bool>& light) 
         light =
             parse_choice("--suite", text, std::array<std::string_view, 2>{"light", "full"}) == 0;
       });
-  add(command, "--max-time", "SECONDS", "The most that one case is sampled for (default 0.3)",
+  add(command, "--max-time", "SECONDS",
+      "The most that one case is sampled for (default 0.3, and 0.15 in the light suite)",
       [&](const std::string& text) {
         options.sampling.max_seconds = parse_duration("--max-time", text);
       });
@@ -266,6 +267,7 @@ std::optional<Options> parse_options(const std::string& program, std::vector<std
     throw UsageError("--format gbench holds the times of a run, and this command gives findings");
   if (batch) options.format = Format::batch;
   options.cases.light = light.value_or(options.cases.names.empty());
+  if (options.cases.light && !options.sampling.max_seconds) options.sampling.max_seconds = 0.15;
   options.burn.brief = options.command == Command::check;
   if (options.burn.seconds == 0) options.burn.seconds = options.burn.brief ? 4 : 10;
   return options;

@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, kiln, needs, record, start, strict
+from harness import BUILD, kiln, needs, record, start, strict
 from test_cuda import needs_headers, node
 
 EXAMPLES = BUILD / "examples"

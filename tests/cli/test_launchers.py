@@ -16,7 +16,16 @@ pytestmark = needs("/usr/sbin/slurmd", "mpirun")
 EXAMPLES = ROOT / "examples/cluster"
 HOST = socket.gethostname().split(".")[0]
 BURN = ["burn", "-cgemm,200", "-d1.2", "--format=jsonl"]
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2".split()
+MPIRUN = [
+    "mpirun",
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--mca",
+    "oob_tcp_if_include",
+    "lo",
+    "-n",
+    "2",
+]
 
 
 def free_port():

@@ -1,9 +1,10 @@
+import itertools
 import json
 import os
 import socket
 
 import pytest
-from harness import CPUS, QUICK, Run, kiln, record, start, strict
+from harness import CPUS, QUICK, ROOT, Run, kiln, record, start, strict
 
 
 @pytest.fixture(scope="module")
@@ -153,3 +154,17 @@ def test_a_batch_script_is_not_a_rank():
     env = {"SLURM_JOB_ID": 7, "SLURM_PROCID": 0, "SLURM_LOCALID": 0, "SLURM_TASKS_PER_NODE": 8}
     line = record("devices", env=env).one("run")
     assert (line["job"], line["local_ranks"], line["devices"][0]["cpus"]) == ("7", 1, CPUS)
+
+
+def test_a_record_of_the_first_release_opens_whole():
+    path = ROOT / "tests/records/format1.jsonl"
+    assert strict(record("report", path).out) == sorted_as_reported(strict(path.read_text()))
+
+
+def sorted_as_reported(lines):
+    kinds = ["run", "sample", "fault", "result", "verdict"]
+    runs = itertools.accumulate(line["type"] == "run" for line in lines)
+    keyed = sorted(
+        zip(runs, lines, strict=True), key=lambda one: (one[0], kinds.index(one[1]["type"]))
+    )
+    return [line for _, line in keyed]

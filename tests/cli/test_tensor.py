@@ -19,8 +19,11 @@ def formulas(kind):
         return x - y * np.floor(quotient(x, y, kind))
 
     return {
-        **{name: getattr(np, name) for name in "add subtract multiply divide pow atan2".split()},
-        **{name: getattr(np, name) for name in "logical_and logical_or logical_xor".split()},
+        **{
+            name: getattr(np, name)
+            for name in ["add", "subtract", "multiply", "divide", "pow", "atan2"]
+        },
+        **{name: getattr(np, name) for name in ["logical_and", "logical_or", "logical_xor"]},
         "reverse_subtract": lambda x, y: y - x,
         "reverse_divide": lambda x, y: y / x,
         "copy": lambda x, y: y + 0 * x,
@@ -47,7 +50,7 @@ def formulas(kind):
 
 
 TRANSFORMS = {
-    **{name: getattr(np, name) for name in "abs sqrt exp log tanh copy".split()},
+    **{name: getattr(np, name) for name in ["abs", "sqrt", "exp", "log", "tanh", "copy"]},
     "relu": lambda x: np.maximum(x, 0),
     "leaky_relu": lambda x: np.where(x < 0, 0.01 * x, x),
     "sigmoid": special.expit,

@@ -30,7 +30,7 @@ set(objects "")
 function(sycl_object name source)
   add_custom_command(OUTPUT ${name}.o DEPFILE ${name}.d DEPENDS ${source} COMMAND_EXPAND_LISTS VERBATIM
     COMMAND ${KILN_SYCL_CXX} ${flags} ${ARGN} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
-            -isystem ${generated} -idirafter ${fmt_include} -MMD -MF ${name}.d -MT ${name}.o
+            -isystem ${generated} -idirafter ${fmt_include} -MD -MF ${name}.d -MT ${name}.o
             -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${name}.o)
   set(objects ${objects} ${CMAKE_CURRENT_BINARY_DIR}/${name}.o PARENT_SCOPE)
 endfunction()

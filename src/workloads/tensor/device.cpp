@@ -35,14 +35,14 @@ std::size_t group_size_for(const DeviceInfo& device, const Kernel& kernel) {
 
 class Source {
  public:
-  Source(const DeviceInfo& device, const Problem& problem, Type stored) {
+  Source(const DeviceInfo& device, const Problem& problem, Type stored, std::size_t lanes) {
     if (!device.has(computed_type(stored)))
       State::skip(fmt::format("the device has no {}", name_of(stored)));
     m_is_small = problem.shape_of(of_x).stored < 1U << 31;
     m_defines = {{"REAL", c_name(stored)},
                  {"NUMBER", c_name(computed_type(stored))},
                  {"HALVES", stored == Type::f16 ? "1" : "0"},
-                 {"LANES", std::to_string(lanes_for(device, stored))},
+                 {"LANES", std::to_string(lanes)},
                  {"INDEX", m_is_small ? "u32" : "u64"},
                  {"FORMULA", std::string(problem.operation().formula)},
                  {"KILN_NO_FUSING", "1"}};
@@ -84,26 +84,30 @@ class Source {
   Defines m_defines;
 };
 
-// From lane to lane of every vector: 1, 0, or -1 for anything else.
-std::string step_of(const Dims& dims, Operand operand, std::size_t lanes) {
-  for (const std::size_t step : {1U, 0U}) {
-    const auto count = static_cast<std::ptrdiff_t>(even_dims(dims, operand, step));
-    const std::size_t run = volume({dims.begin(), dims.begin() + count});
-    if (run == volume(dims) || run % lanes == 0) return std::to_string(step);
-  }
-  return "-1";
+// The longest run of elements that lie side by side, or that are all the same one.
+void define_run(Source& text, const Dims& dims, Operand operand) {
+  const std::size_t step = dims[0].strides[operand] == 0 ? 0 : 1;
+  const auto count = static_cast<std::ptrdiff_t>(even_dims(dims, operand, step));
+  text.define(fmt::format("{}_STEP", letters.at(operand)), count > 0 ? step : 0);
+  text.define(fmt::format("{}_RUN", letters.at(operand)),
+              volume({dims.begin(), dims.begin() + count}));
 }
 
 // Returns how many tiles there are.
-std::size_t define_tiles(Source& text, const Dims& dims, std::vector<Operand> staged, Type type) {
-  // Within the 32 kB of local memory that every device has.
-  const std::size_t size = 8192 / std::max<std::size_t>(size_of(type), 4) / staged.size();
+std::size_t define_tiles(Source& text, const Dims& dims, std::vector<Operand> staged, Type type,
+                         bool on_host) {
+  // On a GPU, within the 32 kB of local memory that every one has.
+  const std::size_t size =
+      (on_host ? 65536 : 8192) / std::max<std::size_t>(size_of(type), 4) / staged.size();
   std::vector<Operand> leaders = staged;
   leaders.insert(leaders.begin(), of_z);
   const Dims tile = tile_of(dims, leaders, {size, size, size});
   const Tiling tiling(dims, tile);
   text.define("TILE", volume(tile));
-  text.define("TILE_WIDTH", std::max<std::size_t>(tile[0].size, 32) / 2 * 2);
+  text.define("TILE_WIDTH", tile[0].size);
+  text.define("INNER", dims[0].size);
+  text.define("TILES", volume(tiling.grid()));
+  text.define("TILES_ACROSS", tiling.grid()[0].size);
   std::string inside = "true";
   for (std::size_t i = 0; i < dims.size(); ++i) {
     if (dims[i].size % tile[i].size == 0) continue;
@@ -134,8 +138,9 @@ struct Pass {
 Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) {
   const DeviceInfo& device = state.device();
   const Type stored = is_second ? computed_type(problem.type) : problem.type;
-  const std::size_t lanes = lanes_for(device, stored);
   const Dim inner = dims[0];
+  const std::size_t lanes =
+      std::clamp(std::bit_ceil(inner.size), std::size_t{2}, lanes_for(device, stored));
   const bool inner_is_reduced = inner.strides[of_z] == 0;
   dims[0].size = simd::divide_up(inner.size, lanes);
   for (std::size_t& stride : dims[0].strides) stride *= lanes;
@@ -143,7 +148,7 @@ Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) 
   Dims reduced;
   for (const Dim& dim : dims) (dim.strides[of_z] == 0 ? reduced : kept).push_back(dim);
 
-  Source text(device, problem, stored);
+  Source text(device, problem, stored, lanes);
   const bool is_aligned = inner.strides[of_x] == 1 && (inner.size % lanes == 0 || dims.size() == 1);
   for (const auto& [name, number] : std::initializer_list<std::pair<const char*, std::size_t>>{
            {"INNER", inner.size},
@@ -178,8 +183,11 @@ Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) 
   const std::size_t blocks = simd::divide_up(volume(kept), items / along);
   const std::size_t units = std::max(device.compute_units, 1U);
   const std::size_t most_parts = volume(reduced) / along / (device.runs_on_host ? 1024 : 16);
-  const std::size_t parts =
-      is_second ? 1 : std::max<std::size_t>(std::min(32 * units / blocks, most_parts), 1);
+  std::size_t parts = std::max<std::size_t>(std::min(32 * units / blocks, most_parts), 1);
+  // A CPU walks down a few long rows side by side far faster than down all of them.
+  if (device.runs_on_host && !inner_is_reduced && dims[0].size >= 16)
+    parts = simd::divide_up(volume(reduced), problem.finds_places() ? 48 : 24);
+  if (is_second) parts = 1;
   const std::size_t groups =
       device.runs_on_host ? grid_for(device, kernel, volume(problem.dims)).groups : blocks * parts;
   return {&kernel, {groups, items}, static_cast<u32>(along), parts};
@@ -191,16 +199,15 @@ Call map_on_device(State& state, const Problem& problem, const Operands& on) {
   const DeviceInfo& device = state.device();
   const Dims dims = map_dims(problem);
   const std::size_t lanes = lanes_for(device, problem.type);
-  Source text(device, problem, problem.type);
+  Source text(device, problem, problem.type, lanes);
   std::size_t tiles = 0;
   if (const auto staged = transposed_inputs(dims); !staged.empty()) {
-    tiles = define_tiles(text, dims, staged, problem.type);
+    tiles = define_tiles(text, dims, staged, problem.type, device.runs_on_host);
   } else {
-    text.define("WIDE", "1");
     text.define("COUNT", volume(dims));
     for (const Operand operand : {of_x, of_y, of_z}) {
       text.define_offset(fmt::format("{}_AT", letters.at(operand)), dims, operand);
-      text.define(fmt::format("{}_STEP", letters.at(operand)), step_of(dims, operand, lanes));
+      define_run(text, dims, operand);
     }
     if (device.runs_on_host && !problem.in_place && is_past_cache(device, problem.bytes())) {
       text.define("PAST_CACHE", "1");
@@ -210,8 +217,8 @@ Call map_on_device(State& state, const Problem& problem, const Operands& on) {
   Kernel& kernel = text.compile(state, "map", kernel_text::map);
   const std::size_t work = device.runs_on_host ? volume(dims) * problem.operation().cost
                                                : simd::divide_up(volume(dims), lanes);
-  const Grid grid =
-      tiles > 0 ? Grid{tiles, group_size_for(device, kernel)} : grid_for(device, kernel, work);
+  const Grid grid = tiles > 0 && !device.runs_on_host ? Grid{tiles, group_size_for(device, kernel)}
+                                                      : grid_for(device, kernel, work);
   const Buffer* x = on[problem.reads(of_x) ? of_x : of_z];
   return [&kernel, grid, on, x] { kernel(grid, {*on[of_z], *x, *on[of_y]}); };
 }
@@ -229,9 +236,11 @@ Call reduce_on_device(State& state, const Problem& problem, const Operands& on) 
   const std::size_t outputs = volume(problem.dims_of(of_z));
   const Pass second = pass_over(
       state, problem, merged({{outputs, {1, 0, 1}}, {first.parts, {outputs, 0, 0}}}), true);
-  const std::size_t bytes = (outputs * first.parts + slack) * sizeof(u64);
-  const std::shared_ptr<Buffer> values = state.queue().allocate(bytes, Placement::device);
-  const std::shared_ptr<Buffer> places = state.queue().allocate(bytes, Placement::device);
+  const auto scratch = [&](std::size_t bytes_each) -> std::shared_ptr<Buffer> {
+    return state.queue().allocate((outputs * first.parts + slack) * bytes_each, Placement::device);
+  };
+  const auto values = scratch(size_of(computed_type(problem.type)));
+  const auto places = problem.finds_places() ? scratch(sizeof(u64)) : values;
   return [=] {
     launch(first, *values, *places, *x, *x);
     launch(second, *z, *z, *values, *places);

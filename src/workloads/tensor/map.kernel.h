@@ -2,33 +2,35 @@
 
 KILN_FUNCTION N apply(N x, N y) { return FORMULA; }
 
+KILN_FUNCTION Stored apply_all(Numbers xs, Numbers ys) {
+  KILN_UNROLL
+  for (u32 i = 0; i < LANES / WIDTH; ++i) xs.wide[i] = apply(xs.wide[i], ys.wide[i]);
+  return narrow_all(xs);
+}
+
 #ifndef TILE
 
-// An operand's step is that from lane to lane, where all vectors have the same, and else -1.
-#define FETCH(name, AT, STEP)                                                   \
-  KILN_FUNCTION Numbers name(KILN_GLOBAL const REAL* from, INDEX first) {       \
-    Stored stored;                                                              \
-    if (STEP == 1) {                                                            \
-      stored.all = *VECTORS_AT(from + AT(first));                               \
-    } else if (STEP == 0) {                                                     \
-      stored.all = splat(from[AT(first)]);                                      \
-    } else {                                                                    \
-      EACH(l) stored.each[l] = from[AT(first + l < COUNT ? first + l : first)]; \
-    }                                                                           \
-    return widen_all(stored);                                                   \
+// An operand has RUN elements at a time that are STEP apart, which is 1 or 0.
+#define FETCH(name, AT, STEP, RUN)                                               \
+  KILN_FUNCTION Numbers name(KILN_GLOBAL const REAL* from, INDEX first) {        \
+    Stored stored;                                                               \
+    if (STEP == 1 && (RUN == COUNT || RUN % LANES == 0)) {                       \
+      stored.all = *VECTORS_AT(from + AT(first));                                \
+    } else if (RUN == COUNT || RUN % LANES == 0 || first % RUN + LANES <= RUN) { \
+      stored = spaced(from + AT(first), STEP, LANES);                            \
+    } else {                                                                     \
+      EACH(l) stored.each[l] = from[AT(first + l < COUNT ? first + l : first)];  \
+    }                                                                            \
+    return widen_all(stored);                                                    \
   }
-FETCH(fetch_x, X_AT, X_STEP)
-FETCH(fetch_y, Y_AT, Y_STEP)
+FETCH(fetch_x, X_AT, X_STEP, X_RUN)
+FETCH(fetch_y, Y_AT, Y_STEP, Y_RUN)
 
 KILN_KERNEL void map(KILN_GLOBAL REAL* z, KILN_GLOBAL const REAL* x, KILN_GLOBAL const REAL* y) {
   KILN_FOR_EACH(vector, (COUNT + LANES - 1) / LANES) {
     const INDEX first = (INDEX)vector * LANES;
-    Numbers numbers = fetch_x(x, first);
-    const Numbers ys = fetch_y(y, first);
-    KILN_UNROLL
-    for (u32 i = 0; i < LANES / WIDTH; ++i) numbers.wide[i] = apply(numbers.wide[i], ys.wide[i]);
-    const Stored result = narrow_all(numbers);
-    if (Z_STEP == 1 && first + LANES <= COUNT) {
+    const Stored result = apply_all(fetch_x(x, first), fetch_y(y, first));
+    if (Z_RUN == COUNT && Z_STEP == 1 && first + LANES <= COUNT) {
       store(VECTORS_AT(z + first), result.all);
     } else {
       EACH(l) if (first + l < COUNT) z[Z_AT(first + l)] = result.each[l];
@@ -36,11 +38,39 @@ KILN_KERNEL void map(KILN_GLOBAL REAL* z, KILN_GLOBAL const REAL* x, KILN_GLOBAL
   }
 }
 
+#elif defined(KILN_ON_HOST)
+
+// Where orders differ, the work goes tile by tile, and offsets are those from a tile's CORNER. A
+// CPU takes a tile's rows in vectors, and its cache holds the lines that it has begun.
+KILN_KERNEL void map(KILN_GLOBAL REAL* z, KILN_GLOBAL const REAL* x, KILN_GLOBAL const REAL* y) {
+  KILN_FOR_EACH(tile, TILES) {
+    const INDEX left = INNER - (INDEX)tile % TILES_ACROSS * TILE_WIDTH;
+    const u32 width = left < TILE_WIDTH ? (u32)left : TILE_WIDTH;
+    for (u32 row = 0; row < TILE; row += TILE_WIDTH) {
+      if (!IS_INSIDE(tile, row)) continue;
+      KILN_GLOBAL const REAL* xs = x + X_CORNER(tile) + X_AT(row);
+      KILN_GLOBAL const REAL* ys = y + Y_CORNER(tile) + Y_AT(row);
+      KILN_GLOBAL REAL* zs = z + Z_CORNER(tile) + Z_AT(row);
+      u32 i = 0;
+      for (; i + LANES <= width; i += LANES) {
+        const Stored result = apply_all(widen_all(spaced(xs + (u64)i * X_AT(1), X_AT(1), LANES)),
+                                        widen_all(spaced(ys + (u64)i * Y_AT(1), Y_AT(1), LANES)));
+        if (Z_AT(1) == 1) JOIN(vstore, LANES)(result.all, 0, zs + i);
+        if (Z_AT(1) != 1) EACH(l) zs[(u64)(i + l) * Z_AT(1)] = result.each[l];
+      }
+      if (i == width) continue;
+      const Stored result = apply_all(widen_all(spaced(xs + (u64)i * X_AT(1), X_AT(1), width - i)),
+                                      widen_all(spaced(ys + (u64)i * Y_AT(1), Y_AT(1), width - i)));
+      EACH(l) if (i + l < width) zs[(u64)(i + l) * Z_AT(1)] = result.each[l];
+    }
+  }
+}
+
 #else
 
-// Where orders differ, a group takes a tile. It reads each transposed input in that input's order,
-// X_VISIT, into local memory. Offsets here are those within a tile, from its CORNER.
-#define SLOT(i) ((i) + (i) / TILE_WIDTH)
+// On a GPU a group takes a tile. It reads each transposed input in that input's order, X_VISIT,
+// into local memory.
+#define SLOT(i) ((i) + (i) / (TILE_WIDTH < 32 ? 32 : TILE_WIDTH / 2 * 2))
 #define STAGE(slots, from, VISIT, AT)                                      \
   _Pragma("unroll 8") for (u32 k = KILN_ITEM; k < TILE; k += KILN_ITEMS) { \
     const u32 i = VISIT(k);                                                \

@@ -1,18 +1,20 @@
 // What formulas need on a device. REAL is the stored type, and NUMBER the one computed in. `N` is a
-// whole vector on a CPU, where WIDE is defined, and one number on a GPU.
+// whole vector on a CPU, and one number on a GPU.
 
 #if defined(__OPENCL_VERSION__)
 #pragma OPENCL FP_CONTRACT OFF
 #endif
 
-#if defined(WIDE) && defined(KILN_ON_HOST)
+#if defined(KILN_ON_HOST)
 typedef JOIN(NUMBER, LANES) N;
 #define WIDTH LANES
 #define anywhere(condition) any(condition)
+#define FIRST_LANE(all) (all).s0
 #else
 typedef NUMBER N;
 #define WIDTH 1
 #define anywhere(condition) (condition)
+#define FIRST_LANE(all) (all)
 #endif
 #define choose(condition, then, otherwise) ((condition) ? (then) : (otherwise))
 #define GENERIC KILN_FUNCTION
@@ -58,6 +60,20 @@ KILN_FUNCTION u16 half_of(float value) {
 #define widen(value) (value)
 #define narrow(value) (value)
 #endif
+
+// The first `filled` lanes come from elements that are `step` apart.
+KILN_FUNCTION Stored spaced(KILN_GLOBAL const REAL* from, u64 step, u32 filled) {
+  Stored stored;
+#if defined(KILN_ON_HOST)
+  // Reading on is within the slack.
+  if (step == 1) {
+    stored.all = JOIN(vload, LANES)(0, from);
+    return stored;
+  }
+#endif
+  EACH(l) stored.each[l] = from[l < filled ? l * step : 0];
+  return stored;
+}
 
 KILN_FUNCTION Numbers widen_all(Stored stored) {
   Numbers numbers;

@@ -7,33 +7,73 @@ typedef struct {
   u64 place;  // For argmax.
 } Best;
 
+KILN_FUNCTION N apply(N a, N b) { return FORMULA; }
+
 KILN_FUNCTION Best combine(Best one, Best other) {
-  const N a = one.value;
-  const N b = other.value;
-  const bool ties = a == b || (isnan(a) && isnan(b));
+  const NUMBER a = one.value;
+  const NUMBER b = other.value;
+  // Without branches, which random data would defeat.
+  const int ties = (a == b) | ((a != a) & (b != b));
+  const int wins = (ties & (other.place < one.place)) | (b > a) | ((b != b) & (a == a));
   Best best;
-  best.value = FORMULA;
-  best.place = (ties ? other.place < one.place : b > a || isnan(b)) ? other.place : one.place;
+  best.value = FIRST_LANE(apply((N)a, (N)b));
+  best.place = wins ? other.place : one.place;
+  return best;
+}
+
+// `Marks` are the results of comparisons, as wide as places are.
+#ifdef KILN_ON_HOST
+typedef JOIN(ulong, LANES) WidePlaces;
+typedef JOIN(long, LANES) Marks;
+#define MARKS(condition) JOIN(convert_long, LANES)(condition)
+#else
+typedef u64 WidePlaces;
+typedef int Marks;
+#define MARKS(condition) (condition)
+#endif
+
+typedef union {
+  WidePlaces wide[LANES / WIDTH];
+  u64 each[LANES];
+} Places;
+
+typedef struct {
+  Numbers values;
+  Places places;
+} Bests;
+
+KILN_FUNCTION Best lane(const Bests* bests, u32 l) {
+  const Best best = {bests->values.each[l], bests->places.each[l]};
   return best;
 }
 
 // `filled` lanes of the vector at `at` are inputs.
-KILN_FUNCTION void take(Best* bests, KILN_GLOBAL const REAL* x, KILN_GLOBAL const u64* places,
+KILN_FUNCTION void take(Bests* bests, KILN_GLOBAL const REAL* x, KILN_GLOBAL const u64* places,
                         INDEX at, u64 place, u32 filled) {
   Stored stored;
   if (IS_ALIGNED) {
     stored.all = *VECTORS_AT(x + at);
   } else {
-    // Reading on is within the slack, and lets a CPU load the vector at once.
-    EACH(l) stored.each[l] = x[at + (X_STEP == 1 || l < filled ? l * X_STEP : 0)];
+    stored = spaced(x + at, X_STEP, filled);
   }
-  const Numbers numbers = widen_all(stored);
-  EACH(l) {
-    Best input;
-    input.value = l < filled ? numbers.each[l] : START;
-    input.place = l >= filled ? ~0UL : (READS_PLACES ? places[at + l] : place + l * PLACE_STEP);
-    bests[l] = combine(bests[l], input);
+  Numbers inputs = widen_all(stored);
+  if (filled < LANES) EACH(l) inputs.each[l] = l < filled ? inputs.each[l] : START;
+#if FINDS_PLACES
+  KILN_UNROLL
+  for (u32 i = 0; i < LANES / WIDTH; ++i) {
+    const N a = bests->values.wide[i];
+    const N b = inputs.wide[i];
+    Places own;
+    EACH(l) own.each[l] = READS_PLACES ? places[at + l] : place + l * PLACE_STEP;
+    const Marks earlier = MARKS(own.wide[i] < bests->places.wide[i]);
+    const Marks ties = MARKS(a == b || (isnan(a) && isnan(b)));
+    const Marks beats = MARKS(b > a || (isnan(b) && !isnan(a)));
+    bests->places.wide[i] = ((ties & earlier) | beats) ? own.wide[i] : bests->places.wide[i];
   }
+#endif
+  KILN_UNROLL
+  for (u32 i = 0; i < LANES / WIDTH; ++i)
+    bests->values.wide[i] = apply(bests->values.wide[i], inputs.wide[i]);
 }
 
 KILN_FUNCTION u32 filled_lanes(INDEX unit) {
@@ -72,21 +112,20 @@ KILN_KERNEL void reduce(KILN_GLOBAL RESULT* z, KILN_GLOBAL NUMBER* values, KILN_
         (INDEX)job % blocks * across + (INNER_IS_REDUCED ? KILN_ITEM / along : KILN_ITEM % across);
     const INDEX end =
         kept >= KEPT ? 0 : ((part + 1) * share < REDUCED ? (part + 1) * share : REDUCED);
-    Best bests[LANES];
+    // If every input is the start itself, the first place is right.
+    Bests bests;
     EACH(l) {
-      bests[l].value = START;
-      bests[l].place = ~0UL;
+      bests.values.each[l] = START;
+      bests.places.each[l] = 0;
     }
     _Pragma("unroll 4") for (INDEX unit = part * share + turn; unit < end; unit += along) {
-      take(bests, x, places, X_KEPT(kept) + X_REDUCED(unit), PLACE(unit),
+      take(&bests, x, places, X_KEPT(kept) + X_REDUCED(unit), PLACE(unit),
            filled_lanes(INNER_IS_REDUCED ? unit : kept));
-    }
-    if (INNER_IS_REDUCED) {
-      EACH(l) if (l > 0) bests[0] = combine(bests[0], bests[l]);
     }
     KILN_UNROLL
     for (u32 l = 0; l < (INNER_IS_REDUCED ? 1 : LANES); ++l) {
-      Best best = bests[l];
+      Best best = lane(&bests, l);
+      if (INNER_IS_REDUCED) EACH(k) if (k > 0 && k < INNER) best = combine(best, lane(&bests, k));
 #ifndef KILN_ON_HOST
       for (u32 reach = along / 2; reach > 0; reach /= 2) {
         if (turn >= reach) shared[KILN_ITEM] = best;
