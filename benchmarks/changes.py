@@ -1,4 +1,4 @@
-"""How often `compare` is wrong on this machine: 500 cases of one build, and of that build slowed."""
+"""How often `compare` is wrong here: 500 cases of one build, and of that build slowed."""
 
 import argparse
 import itertools

@@ -56,9 +56,7 @@ def main() -> int:
     print(f"{options.nodes} nodes, {size / 1e6:.0f} MB of records")
     print(f"{seconds:.2f} s, target {3 * tens:g}; {held / 1e6:.0f} MB, target {300 * tens:g}")
     print(f"{len(found & slow)} of 20 slow nodes found, and {len(found - slow)} others")
-    print(
-        f"page: {page_size / 1e6:.2f} MB, target 5; {opening:.2f} s with the browser's start, target 2"
-    )
+    print(f"page: {page_size / 1e6:.2f} MB, target 5; {opening:.2f} s to open it, target 2")
     fits = seconds <= 3 * tens and held <= 300e6 * tens and page_size < 5e6 and opening <= 2
     return 0 if fits and found == slow else 1
 

@@ -44,9 +44,8 @@ def seconds_to_read(cells: int) -> float:
             file.write("geometry_id,measurement_id,channel0,channel1,timestamp,value\n")
             for i in range(cells):
                 bits = generator.getrandbits(50)
-                file.write(
-                    f"{2**59 + (bits >> 20) % (cells // 52)},{i},{bits & 255},{bits >> 8 & 1023},0,0.0041\n"
-                )
+                module = 2**59 + (bits >> 20) % (cells // 52)
+                file.write(f"{module},{i},{bits & 255},{bits >> 8 & 1023},0,0.0041\n")
         began = time.perf_counter()
         output_of(
             "sh",

@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -112,6 +113,9 @@ void decode(JsonValue json, T& value) {
   } else if constexpr (std::is_same_v<T, Value>) {
     if (json.is_int64()) {
       value = std::int64_t(json);
+    } else if (json.is_double() && std::abs(double(json)) < 1e15 &&
+               double(json) == std::floor(double(json))) {
+      value = static_cast<std::int64_t>(double(json));
     } else {
       value = json.is_string() ? std::string(std::string_view(json)) : simdjson::minify(json);
     }

@@ -66,14 +66,21 @@ std::optional<std::int64_t> parse_time(std::string_view text) {
   return std::nullopt;
 }
 
-std::string with_prefix(double value, std::string_view unit) {
-  constexpr std::array prefixes{"p", "n", "µ", "m", "", "k", "M", "G", "T", "P", "E"};
+Prefix prefix_for(double value) {
+  constexpr std::array symbols{"p", "n", "µ", "m", "", "k", "M", "G", "T", "P", "E"};
   std::size_t index = 4;
-  for (; std::abs(value) >= 999.5 && index + 1 < prefixes.size(); ++index) value /= 1000;
-  for (; value != 0 && std::abs(value) < 0.9995 && index > 0; --index) value *= 1000;
-  const bool whole = index == 4 && unit == "B";
+  double factor = 1;
+  for (; std::abs(value) >= 999.5 * factor && index + 1 < symbols.size(); ++index) factor *= 1000;
+  for (; value != 0 && std::abs(value) < 0.9995 * factor && index > 0; --index) factor /= 1000;
+  return {factor, symbols.at(index)};
+}
+
+std::string with_prefix(double value, std::string_view unit) {
+  const auto [factor, symbol] = prefix_for(value);
+  value /= factor;
+  const bool whole = factor == 1 && unit == "B";
   const int decimals = whole || std::abs(value) >= 99.95 ? 0 : (std::abs(value) >= 9.995 ? 1 : 2);
-  return fmt::format("{:.{}f} {}{}", value, decimals, prefixes.at(index), unit);
+  return fmt::format("{:.{}f} {}{}", value, decimals, symbol, unit);
 }
 
 std::string as_ranges(std::span<const unsigned> numbers, std::size_t width) {

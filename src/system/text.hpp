@@ -30,6 +30,13 @@ std::optional<std::int64_t> parse_time(std::string_view text);
 /// A whole number, with or without Ki, Mi or Gi.
 std::optional<std::int64_t> parse_size(std::string_view typed);
 
+struct Prefix {
+  double factor;
+  const char* symbol;
+};
+/// The one that leaves from one to three digits before the point.
+Prefix prefix_for(double value);
+
 /// Three digits and a decimal prefix: `1.50 GB`, `250 µs`.
 std::string with_prefix(double value, std::string_view unit);
 

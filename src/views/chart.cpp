@@ -17,13 +17,6 @@ constexpr double line_height = 16;
 constexpr double letter_width = 6.6;
 constexpr std::size_t styles = 7;
 
-std::string value_text(double value, const std::string& unit) {
-  const bool takes_prefix = unit.ends_with('s') || unit == "B" || unit == "W";
-  return takes_prefix && unit != "elements" && unit != "devices"
-             ? with_prefix(value, unit)
-             : fmt::format("{:.6g} {}", value, unit);
-}
-
 std::string words(double x, double y, const char* anchor, const std::string& text,
                   const char* more = "") {
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}"{}>{}</text>)", x, y, anchor,
@@ -32,106 +25,21 @@ std::string words(double x, double y, const char* anchor, const std::string& tex
 
 std::string hover(const std::string& text) { return "<title>" + escaped(text).markup + "</title>"; }
 
-// Maps values to pixels, between round numbers.
-class Ruler {
- public:
-  Ruler(Scale scale, double least, double most, double from, double to)
-      : m_scale(std::move(scale)), m_from(from), m_to(to) {
-    m_low = m_scale.from_zero ? std::min(0.0, least) : along(least);
-    m_high = along(most);
-    const double room =
-        m_high > m_low ? 0.03 * (m_high - m_low) : std::max(0.1 * std::abs(m_high), 0.5);
-    m_high += room;
-    if (!m_scale.from_zero) m_low -= room;
-    if (!m_scale.is_logarithmic || m_high - m_low < 1) {
-      add_even_ticks();
-    } else {
-      const double step = std::ceil((m_high - m_low) / 7.5);
-      for (int i = 0; i < 12; ++i) {
-        for (const double factor : {1, 2, 5}) {
-          const double tick = factor * std::pow(10, (std::floor(m_low / step) + i) * step);
-          if ((factor == 1 || m_high - m_low < 2.5) && along(tick) >= m_low &&
-              along(tick) <= m_high)
-            m_ticks.push_back(tick);
-        }
-      }
-    }
-    // A plain axis has one prefix, in its title.
-    const std::string largest = value_text(value_at(m_high), m_scale.unit);
-    if (!m_scale.is_logarithmic && (m_scale.unit != "s" || value_at(m_high) < 1) &&
-        !largest.ends_with(" " + m_scale.unit)) {
-      m_prefixed = largest.substr(largest.find(' ') + 1);
-      m_factor = std::pow(
-          1000,
-          std::round(
-              std::log10(value_at(m_high) /
-                         parse_number<double>(largest.substr(0, largest.find(' '))).value_or(1)) /
-              3));
-    }
+// Grid lines from `near` to `far` across an axis, its numbers and its title.
+std::string axis(const Ruler& ruler, bool is_upright, double near, double far) {
+  std::string svg;
+  for (const double tick : ruler.ticks()) {
+    const double at = ruler(tick);
+    svg += is_upright ? fmt::format(R"(<path class="grid" d="M{} {:.1f}H{}"/>)", near, at, far) +
+                            words(near - 6, at + 4, "end", ruler.label(tick))
+                      : fmt::format(R"(<path class="grid" d="M{:.1f} {}V{}"/>)", at, near, far) +
+                            words(at, near + 15, "middle", ruler.label(tick));
   }
-
-  double operator()(double value) const {
-    return m_from + (m_to - m_from) * (along(value) - m_low) / (m_high - m_low);
-  }
-
-  /// Grid lines from `near` to `far` across it, its numbers and its title.
-  [[nodiscard]] std::string markup(bool is_upright, double near, double far) const {
-    std::string svg;
-    for (const double tick : m_ticks) {
-      const double at = (*this)(tick);
-      svg += is_upright ? fmt::format(R"(<path class="grid" d="M{} {:.1f}H{}"/>)", near, at, far) +
-                              words(near - 6, at + 4, "end", tick_text(tick))
-                        : fmt::format(R"(<path class="grid" d="M{:.1f} {}V{}"/>)", at, near, far) +
-                              words(at, near + 15, "middle", tick_text(tick));
-    }
-    const std::string title =
-        m_scale.unit.empty()
-            ? m_scale.title
-            : fmt::format("{} ({})", m_scale.title, m_prefixed.empty() ? m_scale.unit : m_prefixed);
-    const double middle = (m_from + m_to) / 2;
-    return svg + (is_upright ? words(-middle, 12, "middle", title,
-                                     R"x( class="strong" transform="rotate(-90)")x")
-                             : words(middle, near + 33, "middle", title, R"( class="strong")"));
-  }
-
- private:
-  [[nodiscard]] double along(double value) const {
-    return m_scale.is_logarithmic ? std::log10(value) : value;
-  }
-  [[nodiscard]] double value_at(double place) const {
-    return m_scale.is_logarithmic ? std::pow(10, place) : place;
-  }
-
-  void add_even_ticks() {
-    const double rough = (value_at(m_high) - value_at(m_low)) / 5;
-    const double decade = std::pow(10, std::floor(std::log10(rough)));
-    const double step =
-        decade *
-        (rough < 1.5 * decade ? 1 : (rough < 3.5 * decade ? 2 : (rough < 7.5 * decade ? 5 : 10)));
-    for (int i = 0; i < 12; ++i) {
-      const double tick = (std::ceil(value_at(m_low) / step) + i) * step;
-      if (tick <= value_at(m_high)) m_ticks.push_back(tick);
-    }
-  }
-
-  [[nodiscard]] std::string tick_text(double tick) const {
-    if (!m_scale.is_logarithmic || (tick >= 0.01 && tick < 1000))
-      return fmt::format("{:.6g}", tick / m_factor);
-    const std::string text = with_prefix(tick, "");
-    return fmt::format("{:g}{}",
-                       parse_number<double>(text.substr(0, text.find(' '))).value_or(tick),
-                       text.substr(text.find(' ') + 1));
-  }
-
-  Scale m_scale;
-  double m_from;
-  double m_to;
-  double m_low;
-  double m_high;
-  std::vector<double> m_ticks;
-  std::string m_prefixed;
-  double m_factor = 1;
-};
+  return svg + (is_upright ? words(-ruler.middle(), 12, "middle", ruler.title(),
+                                   R"x( class="strong" transform="rotate(-90)")x")
+                           : words(ruler.middle(), near + 33, "middle", ruler.title(),
+                                   R"( class="strong")"));
+}
 
 std::string dot(std::size_t style, double x, double y, const std::string& text,
                 bool is_quiet = false) {
@@ -185,8 +93,7 @@ std::string series_markup(const Chart& chart, std::size_t style, const Ruler& x,
   for (const Point& point : series.points) {
     const std::string text =
         fmt::format("{}: {}{}", point.hover.empty() ? series.name : point.hover,
-                    value_text(point.x, chart.x.unit),
-                    point.has_height ? ", " + value_text(point.y, chart.y.unit) : "");
+                    chart.x.text(point.x), point.has_height ? ", " + chart.y.text(point.y) : "");
     path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? "M" : "L", x(point.x), y(point.y));
     dots += series.drawn == Drawn::columns
                 ? fmt::format(
@@ -244,7 +151,7 @@ Html drawn(Chart chart) {
   const Ruler x(chart.x, std::ranges::min(xs), std::ranges::max(xs), left, right);
   const Ruler y(chart.y, std::ranges::min(ys), std::ranges::max(ys), bottom, top);
 
-  std::string svg = x.markup(false, bottom, top) + y.markup(true, left, right);
+  std::string svg = axis(x, false, bottom, top) + axis(y, true, left, right);
   for (double free_from = 0; const Mark& mark : chart.marks) {
     svg += fmt::format(R"(<path class="mark" d="M{:.1f} {}V{}">{}</path>)", x(mark.x), top, bottom,
                        hover(mark.hover));
@@ -278,7 +185,7 @@ Html drawn(const Stacks& stacks) {
   if (!(longest > 1e-100 && longest < 1e100)) return {};
   const Ruler x({"time", "s", false, true}, 0, longest, left, right);
   const double bottom = 8 + 20 * static_cast<double>(stacks.rows.size());
-  std::string svg = x.markup(false, bottom, 4);
+  std::string svg = axis(x, false, bottom, 4);
   for (double y = 8; const auto& [name, seconds] : stacks.rows) {
     svg += words(left - 6, y + 11, "end", name, R"( class="strong")");
     double sum = 0;

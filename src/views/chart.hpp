@@ -2,15 +2,9 @@
 #pragma once
 
 #include "views/page.hpp"
+#include "views/ruler.hpp"
 
 namespace kiln {
-
-struct Scale {
-  std::string title;
-  std::string unit;
-  bool is_logarithmic = false;
-  bool from_zero = false;
-};
 
 struct Point {
   double x;

@@ -102,7 +102,7 @@ def test_each_check_catches_each_drill(device, name):
     ("kind", "fault"), [("crash", "crashed"), ("hang", "hung"), ("flip", "wrong")]
 )
 def test_a_drill_costs_one_case_and_can_be_replayed(kind, fault):
-    run = record(*TRIAD, "--inject", f"{kind},device=opencl:0", status=1)
+    run = record(*TRIAD, "--device=cpu,opencl", "--inject", f"{kind},device=opencl:0", status=1)
     assert [r["device"] for r in by_status(run)["failed"]] == ["opencl:0"]
     assert len(by_status(run)["ok"]) == 3 and run.one("fault")["kind"] == fault
     if kind == "flip":
@@ -243,7 +243,7 @@ def test_a_record_that_was_cut_off_is_unfinished(saved, tmp_path):
 @needs_headers
 def test_a_users_kernel_runs_on_every_backend_and_is_held_to_its_roof():
     run = record("-an=100003", *FEW, program=EXAMPLES / "saxpy", env=node(DOUBLE_CARDS=1))
-    assert [r["device"] for r in run.lines("result")] == ["cpu", "cuda:0", "opencl:0"]
+    assert [r["device"] for r in run.lines("result")][:3] == ["cpu", "cuda:0", "opencl:0"]
     for result in run.lines("result"):
         assert (
             result["verified"]

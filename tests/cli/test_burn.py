@@ -207,7 +207,7 @@ def test_a_bad_value_gets_one_line_and_replaces_no_file(arguments, tmp_path):
 
 
 def test_every_instruction_set_can_be_chosen():
-    names = kiln("burn", env={"KILN_ISA": "none"}, status=3).err.split("processor's: ")[1]
+    names = kiln(*QUICK, env={"KILN_ISA": "none"}, status=3).err.split("processor's: ")[1]
     for name in names.split("\n")[0].split(", "):
         run = record(*QUICK, env={"KILN_ISA": name})
         assert run.one("run")["devices"][0]["versions"]["isa"] == name

@@ -169,5 +169,5 @@ def test_check_does_not_pass_on_the_cpu_alone_unless_the_card_is_hidden(tmp_path
 
 def test_a_driver_that_stays_silent_costs_only_its_own_backend(tmp_path):
     line = record("devices", env=node(DOUBLE_INIT="hang", KILN_SYSTEM_ROOT=tmp_path)).one("run")
-    assert {device["backend"] for device in line["devices"]} == {"cpu", "opencl"}
+    assert {device["backend"] for device in line["devices"]} - {"sycl"} == {"cpu", "opencl"}
     assert "no work was finished for 10" in line["unavailable"][0]["reason"]

@@ -116,7 +116,7 @@ def test_generated_events_are_like_the_studys(tmp_path):
         CLEAN.encode(),
         CLEAN.replace(",", ";").replace(".", ",").upper().encode(),
         CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-        CLEAN.replace("\n", "\r").replace("geometry", "module").encode(),
+        CLEAN.replace("\n", "\r").replace("geometry_id", "Module ID").encode(),
         ('Run 7, "barrel\n\n' + CLEAN.replace("\n", "\r\n,,,\r\n\r\n")).encode("utf-8-sig"),
         CLEAN.replace(",5,", ', "5" ,')
         .replace(",1,1", ",1.0,1")

@@ -42,7 +42,8 @@ def test_the_man_page_has_every_command_and_option():
 
 def test_completion():
     def complete(*words):
-        script = f'source "$0"; COMP_WORDS=("$@"); COMP_CWORD={len(words)}; _kiln "$1"; echo "${{COMPREPLY[@]}}"'
+        script = f'source "$0"; COMP_WORDS=("$@"); COMP_CWORD={len(words)}; _kiln "$1"'
+        script += '; echo "${COMPREPLY[@]}"'
         return run("bash", "-c", script, ROOT / "packaging/kiln.bash", KILN, *words).split()
 
     assert complete("") == COMMANDS
@@ -82,7 +83,8 @@ def test_fetch_content(tmp_path):
     author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
     for words in (["init", "-b", "main"], ["add", "."], [*author, "commit", "-m", "All"]):
         run("git", *words, cwd=copy)
-    fetching = f"include(FetchContent)\nFetchContent_Declare(kiln GIT_REPOSITORY file://{copy} GIT_TAG main)\n"
+    fetching = "include(FetchContent)\n"
+    fetching += f"FetchContent_Declare(kiln GIT_REPOSITORY file://{copy} GIT_TAG main)\n"
     # One instruction set, and no optimizing, only to save time.
     quick = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC"]
     build_outside(tmp_path, fetching + "FetchContent_MakeAvailable(kiln)", *quick)

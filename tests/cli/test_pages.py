@@ -23,7 +23,8 @@ const facts = {
   figures: all("figure").map(figure => {
     const frame = figure.querySelector("svg").getBoundingClientRect();
     const sticksOut = e => { const box = e.getBoundingClientRect();
-      return box.left < frame.left - 2 || box.right > frame.right + 2 || box.bottom > frame.bottom + 2; };
+      return box.left < frame.left - 2 || box.right > frame.right + 2
+        || box.bottom > frame.bottom + 2; };
     return {
       title: figure.querySelector("figcaption").textContent,
       texts: all("text", figure).map(e => e.textContent),
@@ -80,7 +81,8 @@ def test_a_burn_in_light_and_dark(tmp_path):
 @needs("chromium")
 def test_benchmarks_have_curves_a_roofline_and_phases(tmp_path):
     names = ["peak", "stream.triad", "blas.dot", "memory.reduce"]
-    axes = "-an=1Ki,64Ki -atype=f32 -aimpl=kiln,loop -alayout=row -acopy=no -abytes=1Mi -astrategy=plain"
+    axes = "-an=1Ki,64Ki -atype=f32 -aimpl=kiln,loop -alayout=row -acopy=no"
+    axes += " -abytes=1Mi -astrategy=plain"
     options = ["--device=cpu", "--max-time=0.01", "--no-roofs", "--format=html"]
     figures = shown(kiln("bench", *names, *axes.split(), *options).out, tmp_path)["figures"]
     texts = {figure["title"].split()[0]: set(figure["texts"]) for figure in figures}

@@ -81,5 +81,6 @@ def test_older_processors(processor, isa):
     options = {"before": emulator.split(), "env": {"KILN_WORKER_PREFIX": emulator}}
     run = record("burn", "-cgemm,40", "-d", "0.5", **options)
     assert run.one("run")["devices"][0]["versions"]["isa"] == isa
-    cases = "stream blas.gemm tensor.transform memory.reduce -an=70 -acopy=no -ashape=70 -atype=f16,f32 -abytes=4Ki"
+    cases = "stream blas.gemm tensor.transform memory.reduce"
+    cases += " -an=70 -acopy=no -ashape=70 -atype=f16,f32 -abytes=4Ki"
     record("bench", *cases.split(), "--device=cpu", *ONCE, **options)

@@ -28,10 +28,11 @@ class Collector final : public Device, public cpu::HostQueue {
   std::map<std::string, Program> programs;
 };
 
-std::vector<Program> programs_of(const std::vector<CaseRequest>& requests) {
+std::vector<Program> programs_of(const std::vector<CaseRequest>& requests,
+                                 const std::vector<Type>& types = {Type::f64, Type::f32}) {
   Collector collector;
   Bench bench{collector, test::make_gpu("cuda:0", "", "")};
-  bench.info.types = {Type::f64, Type::f32};
+  bench.info.types = types;
   const Suite suite = built_in_benchmarks();
   Drill none;
   for (const CaseRequest& request : requests) {
@@ -83,6 +84,17 @@ TEST(Nvrtc, CompilesEveryTensorFormulaAndFusesNone) {
     EXPECT_THAT(ptx, testing::HasSubstr("mul.rn.f32"));
     EXPECT_THAT(ptx, testing::Not(testing::HasSubstr("fma.")));
   }
+}
+
+TEST(Nvrtc, ADeviceWithoutDoublesIsGivenNone) {
+  const auto programs =
+      programs_of({{{"stream.dot", "blas.gemv", "tensor.transform"},
+                    {"n=100", "copy=no", "shape=9", "op=gelu", "type=f32,f64,c128"}}},
+                  {Type::f32});
+  EXPECT_GE(programs.size(), 3U);
+  for (const Program& program : programs)
+    EXPECT_THAT(compiler().compile(program_text(program), 90, true),
+                testing::Not(testing::HasSubstr(".f64")));
 }
 
 TEST(Nvrtc, GivesPtxForACardNewerThanItself) {

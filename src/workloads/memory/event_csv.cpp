@@ -70,6 +70,14 @@ std::size_t filled_width(const Fields& fields) {
   return width;
 }
 
+// `Geometry ID` is geometry_id, and `Channel 0` channel0.
+std::string column_name(std::string_view field) {
+  std::string name = lower(field);
+  std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  if (name.ends_with("id")) name.insert(name.size() - 2, "_");
+  return name;
+}
+
 // Leaves `rows` after the header, with its separator.
 Header find_header(Rows& rows, const std::string& path) {
   std::string nearest =
@@ -86,7 +94,7 @@ Header find_header(Rows& rows, const std::string& path) {
     for (const char separator : {',', ';', '\t', '|'}) {
       if (!Rows{line, separator}.next(fields)) break;
       std::vector<std::string> names;
-      for (const std::string_view field : fields) names.push_back(lower(field));
+      for (const std::string_view field : fields) names.push_back(column_name(field));
       const bool is_old = std::ranges::count(names, "geometry_id") == 0 &&
                           std::ranges::count(names, "module_id") > 0;
       Header header{{},
