@@ -138,7 +138,14 @@ def test_a_long_run_in_place_does_not_drift(tmp_path):
 
 
 def test_offsets_past_2_to_the_31():
-    axes = "-atype=f16 -ashape=2049x1024 -astep=1024 -aorder=c/f --device=cpu --no-roofs".split()
+    axes = [
+        "-atype=f16",
+        "-ashape=2049x1024",
+        "-astep=1024",
+        "-aorder=c/f",
+        "--device=cpu",
+        "--no-roofs",
+    ]
     result = record("bench", "tensor.copy", *axes, *ONCE, status=None).one("result")
     if "are free" in result.get("reason", ""):
         pytest.skip("needs 5 GB of memory")

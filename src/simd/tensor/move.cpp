@@ -113,7 +113,8 @@ void shuffle_by(W* to, const W* from, Shuffle plan) {
     }
     if (left < hn::Lanes(d)) return store_first(packed<W>(result), Narrow<W>(), to, left);
     hn::StoreU(packed<W>(result), Narrow<W>(), to);
-    if (!same && (window += depth) != plan.windows.data() + plan.windows.size()) continue;
+    window += depth;
+    if (!same && window != plan.windows.data() + plan.windows.size()) continue;
     window = plan.windows.data();
     from += plan.advance;
   }
@@ -165,7 +166,8 @@ void transpose(void* to, const void* from, Offsets rows, Offsets columns) {
       for (std::size_t left = lanes * lanes + line; ahead_row < rows.size() && left >= line;
            left -= line) {
         __builtin_prefetch(static_cast<const W*>(from) + rows[ahead_row] + ahead, 0, 2);
-        if ((ahead += line) < columns.size() + line - 1) continue;
+        ahead += line;
+        if (ahead < columns.size() + line - 1) continue;
         ahead = 0;
         ++ahead_row;
       }
