@@ -68,9 +68,16 @@ HWY_NOINLINE void run_with(Vectors<S> loop, const MapRun& run) {
   const std::size_t end = head + ((run.count - head) & ~(unit - 1));
   // A store that misses would hold up all that follow it.
   if (run.past_cache && end < run.count) hwy::Prefetch(z + end);
-  piecemeal(0, head);
+  // Where no input is overwritten, a vector may as well overlap its neighbour.
+  const bool overlaps =
+      !run.past_cache && run.count >= lanes && head <= lanes && run.z != run.x && run.z != run.y;
+  const auto ragged = [&](std::size_t first, std::size_t last, std::size_t whole) HWY_ATTR {
+    if (!overlaps) return piecemeal(first, last);
+    if (first < last) loop(z + whole, x + whole, y + (whole & y_mask), lanes, 0, false);
+  };
+  ragged(0, head, 0);
   loop(z + head, x + head, y + (head & y_mask), end - head, y_mask, run.past_cache);
-  piecemeal(end, run.count);
+  ragged(end, run.count, run.count - lanes);
 }
 
 template <class W>

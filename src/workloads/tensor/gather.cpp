@@ -64,10 +64,12 @@ bool Gather::plan_squares(Dims& rest) {
              ? lengthen(rows, left, of_z) || lengthen(columns, left, of_x)
              : lengthen(columns, left, of_x) || lengthen(rows, left, of_z)) {
   }
-  // A square that is mostly empty costs more than windows do.
+  // A square that is mostly empty, or whose rows are all one, costs more than windows do.
   const std::size_t lanes = m_movers.lanes;
   const std::size_t filled = std::min(volume(rows), lanes) * std::min(volume(columns), lanes);
-  if (std::min(volume(rows), volume(columns)) < 2 || 3 * filled < lanes * lanes) return false;
+  const bool repeats = !rows.empty() && rows[0].strides[of_x] == 0;
+  if (repeats || std::min(volume(rows), volume(columns)) < 2 || 8 * filled <= 3 * lanes * lanes)
+    return false;
   m_rows = offsets_of(rows, of_x);
   m_columns = offsets_of(columns, of_z);
   rest = left;

@@ -19,6 +19,11 @@ struct Plan {
   bool y_is_fixed = false;
   std::vector<std::size_t> scattered;  // Where a run goes, if z has gaps.
   std::size_t buffered = 0;
+
+  // Tiles of one run differ only in where they end.
+  [[nodiscard]] bool is_start_of(const Plan& other) const {
+    return this == &other || (starts.size() == 1 && other.starts.size() == 1 && run <= other.run);
+  }
 };
 
 Plan plan_for(const Dims& whole_tile, std::size_t step, std::size_t bytes,
@@ -66,7 +71,7 @@ Dims tile_for(const Dims& dims, std::size_t bytes, std::size_t threads, bool pas
   std::vector<Operand> leaders = transposed_inputs(dims);
   leaders.insert(leaders.begin(), of_z);
   const std::size_t small =
-      std::clamp<std::size_t>(volume(dims) / (8 * threads - 7), 256, 6144 / bytes);
+      std::clamp<std::size_t>(volume(dims) / (8 * threads - 7), 256, 10240 / bytes);
   if (leaders.size() > 1) {
     // Each run of z costs a call, and memory needs long runs on both sides to reach its speed.
     if (!past_cache) return tile_of(dims, leaders, {128 / bytes, small, 32768 / bytes, 8});
@@ -75,7 +80,9 @@ Dims tile_for(const Dims& dims, std::size_t bytes, std::size_t threads, bool pas
   }
   const Strides& inner = dims[0].strides;
   const bool is_direct = inner[of_x] == 1 && inner[of_y] <= 1 && inner[of_z] == 1;
-  if (!is_direct || (dims.size() > 1 && dims[0].size * bytes < 4096))
+  // Short rows cost more as calls than gathered, and more so if they repeat, or pass the cache.
+  const std::size_t least_row = past_cache || inner[of_y] == 1 ? 4096 : 2048;
+  if (!is_direct || (dims.size() > 1 && dims[0].size * bytes < least_row))
     return tile_of(dims, leaders, {small, small, small});
   Dims tile = tile_of(dims, leaders, {1, 1, 1});
   const std::size_t rows = volume(dims) / dims[0].size;
@@ -156,9 +163,10 @@ class Mapper {
       for (const Operand input : {of_x, of_y}) {
         if (!plan.gathers[input]) continue;
         std::byte* buffer = plan.starts.empty() ? at[of_z] : own + input * m_buffer_bytes;
-        if (held[input] != decltype(held)::value_type{at[input], &plan})
+        if (held[input].first != at[input] || !plan.is_start_of(*held[input].second)) {
           (*plan.gathers[input])(buffer, at[input]);
-        held[input] = {at[input], &plan};
+          held[input] = {at[input], &plan};
+        }
         at[input] = buffer;
       }
       for (const Strides& start : plan.starts) {
