@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "kiln/state.hpp"
@@ -16,6 +17,9 @@ namespace kiln::google_benchmark {
 /// queue is done when it returns, so the timing loop sees all of it.
 const DeviceInfo& device();
 Queue& queue();
+
+/// Google Benchmark's class for what is registered, whose name depends on its version.
+using Registered = std::remove_pointer_t<decltype(benchmark::RegisterBenchmark("", {}))>;
 
 class Runner {
  public:
@@ -28,7 +32,7 @@ class Runner {
 
   /// Registers `name/DEVICE` for each of `backends` that is here, and passes it to `configure`.
   void add(const std::string& name, const std::function<void(benchmark::State&)>& function,
-           const std::function<void(benchmark::internal::Benchmark*)>& configure = {},
+           const std::function<void(Registered*)>& configure = {},
            const std::vector<std::string>& backends = {"cpu", "cuda", "opencl"});
 
   /// Returns kiln's exit status: 1 if a case ended in an error, 2 for a bad option, 3 if none ran.

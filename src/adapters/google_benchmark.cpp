@@ -187,7 +187,7 @@ Runner::~Runner() {
 }
 
 void Runner::add(const std::string& name, const std::function<void(benchmark::State&)>& function,
-                 const std::function<void(benchmark::internal::Benchmark*)>& configure,
+                 const std::function<void(Registered*)>& configure,
                  const std::vector<std::string>& backends) {
   for (const std::string& backend : backends) {
     Devices::Chosen& one = m_devices->choose(backend);

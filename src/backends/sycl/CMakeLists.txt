@@ -14,10 +14,12 @@ endif()
 if(EXISTS ${toolchain}/conda-meta)
   # Against the same C++ library as libkiln. The runtime needs the toolchain's newer one, and
   # workers get this folder first on their search path.
-  get_filename_component(gcc ${CMAKE_CXX_COMPILER} DIRECTORY)
-  if(gcc STREQUAL /usr/bin)
-    list(APPEND flags --no-default-config --gcc-toolchain=/usr --sysroot=/)
-  endif()
+  foreach(part libgcc-file-name sysroot)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-${part} OUTPUT_VARIABLE gcc-${part}
+                    OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endforeach()
+  get_filename_component(gcc ${gcc-libgcc-file-name} DIRECTORY)
+  list(APPEND flags --no-default-config --gcc-install-dir=${gcc} --sysroot=${gcc-sysroot}/)
   file(MAKE_DIRECTORY ${folder}/sycl-libraries)
   foreach(library libstdc++.so.6 libgcc_s.so.1)
     file(CREATE_LINK ${toolchain}/lib/${library} ${folder}/sycl-libraries/${library} SYMBOLIC)
