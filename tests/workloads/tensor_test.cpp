@@ -16,6 +16,27 @@ TEST_P(Tensor, AnyShapeOrderAndStepIsVerified) {
   test::check_random_layouts(*backend->open(info), info, 400);
 }
 
+TEST_P(Tensor, TransposesPastTheCacheFillEveryPartOfALine) {
+  const auto backend = cpu::make_backend();
+  DeviceInfo info = backend->list().at(0);
+  info.cache_bytes = info.core_cache_bytes = 4096;
+  const auto device = backend->open(info);
+  const Suite suite = tensor_benchmarks();
+  const auto copy = std::ranges::find(suite, "tensor.copy", &Benchmark::name);
+  for (const char* type : {"f16", "f32", "f64"}) {
+    for (const char* shape : {"9001x19", "64x1501", "20011x7", "67x45x83"}) {
+      const Result result = test::run_case(*device, info, *copy,
+                                           {{"op", "copy"},
+                                            {"type", type},
+                                            {"shape", shape},
+                                            {"order", "c/f"},
+                                            {"step", 1},
+                                            {"inplace", "no"}});
+      EXPECT_TRUE(result.verified) << type << ' ' << shape << ": " << result.reason;
+    }
+  }
+}
+
 TEST_P(Tensor, FormulasGiveKnownAndSpecialValues) {
   const auto backend = cpu::make_backend();
   const DeviceInfo info = backend->list().at(0);

@@ -189,10 +189,81 @@ void transpose(void* to, const void* from, Offsets rows, Offsets columns) {
   }
 }
 
+// Writes the line of `run` in which element `place` lies, whose value is at `value`.
+template <class W>
+HWY_INLINE void stream_line(W* run, std::size_t length, std::size_t place, const W* value) {
+  constexpr std::size_t line = 64 / sizeof(W);
+  const std::size_t back = reinterpret_cast<std::uintptr_t>(run) / sizeof(W) % line;
+  if (HWY_LIKELY(place >= back && place - back + line <= length)) {
+    for (std::size_t i = 0; i < line; i += lanes_of<W>)
+      hn::Stream(hn::LoadU(Tag<W>(), value - back + i), Tag<W>(), run + (place - back) + i);
+    return;
+  }
+  // The rest of the line may be another thread's.
+  const std::size_t first = std::max(place, back) - back;
+  const std::size_t end = std::min(place + line - back, length);
+  if (first < end) std::memcpy(run + first, value - (place - first), (end - first) * sizeof(W));
+}
+
+// Reads and writes memory at once, which a buffer of whole runs would keep apart. Each band of rows
+// gives each column two lines. Those start anywhere, so `spare` keeps the end of the band before.
+template <class W>
+void transpose_past_cache(void* to, const void* from, Offsets rows, Offsets columns, void* spare) {
+  constexpr std::size_t lanes = lanes_of<Wide<W>>;
+  constexpr std::size_t line = spare_per_column / sizeof(W);
+  constexpr std::size_t band = 2 * line;
+  const auto* source = static_cast<const W*>(from);
+  const std::size_t width = (columns.size() + lanes - 1) / lanes * lanes;
+  std::size_t ahead_row = 4 * line / width * band;
+  std::size_t ahead = 4 * line % width;
+  for (std::size_t row = 0; row < rows.size() + line - 1; row += band) {
+    std::array<std::size_t, band> last;
+    const std::size_t* starts = last.data();
+    if (row + band <= rows.size()) {
+      starts = &rows[row];
+    } else {
+      for (std::size_t i = 0; i < band; ++i) last[i] = rows[std::min(row + i, rows.size() - 1)];
+    }
+    for (std::size_t column = 0; column < width; column += lanes) {
+      const std::size_t count = std::min(lanes, columns.size() - column);
+      W* before = static_cast<W*>(spare) + column * line;
+      HWY_ALIGN_MAX W joined[lanes][line + band];
+      for (std::size_t j = 0; j < count; ++j)
+        std::memcpy(joined[j], before + j * line, spare_per_column);
+      for (std::size_t part = 0; part < band && row + part < rows.size(); part += lanes) {
+        if (ahead_row + band <= rows.size()) {
+          KILN_UNROLL
+          for (std::size_t i = 0; i < lanes; ++i)
+            __builtin_prefetch(source + ahead + rows[ahead_row + part + i], 0, 2);
+        }
+        Vec<Wide<W>> square[lanes];
+        KILN_UNROLL
+        for (std::size_t i = 0; i < lanes; ++i)
+          square[i] = fetch(source + column + starts[part + i]);
+        transpose_square<Wide<W>>(square);
+        KILN_UNROLL
+        for (std::size_t j = 0; j < lanes; ++j)
+          hn::StoreU(packed<W>(square[j]), Narrow<W>(), joined[j] + line + part);
+      }
+      for (std::size_t j = 0; j < count; ++j) {
+        W* run = static_cast<W*>(to) + columns[column + j];
+        stream_line(run, rows.size(), row, joined[j] + line);
+        stream_line(run, rows.size(), row + line, joined[j] + 2 * line);
+        std::memcpy(before + j * line, joined[j] + band, spare_per_column);
+      }
+      ahead += lanes;
+      if (ahead < width) continue;
+      ahead = 0;
+      ahead_row += band;
+    }
+  }
+}
+
 template <class W>
 Movers movers_for() {
-  return {lanes_of<Wide<W>>, sizeof(Wide<W>), gather<W>, scatter<W>,
-          stride<W>,         shuffle<W>,      rows<W>,   transpose<W>};
+  return {lanes_of<Wide<W>>, sizeof(Wide<W>), gather<W>,
+          scatter<W>,        stride<W>,       shuffle<W>,
+          rows<W>,           transpose<W>,    transpose_past_cache<W>};
 }
 
 Movers movers_of(std::size_t bytes) {

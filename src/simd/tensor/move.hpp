@@ -26,6 +26,8 @@ struct Shuffle {
       nullptr;  ///< As many vectors to prefetch, in place of what follows the windows.
 };
 
+inline constexpr std::size_t spare_per_column = 64;
+
 struct Movers {
   std::size_t lanes;
   std::size_t index_bytes;  ///< Of each number in `Window::lanes`.
@@ -42,6 +44,10 @@ struct Movers {
                bool repeats);
   /// to[columns[j] + i] = from[rows[i] + j].
   void (*transpose)(void* to, const void* from, Offsets rows, Offsets columns);
+  /// The same with stores that bypass the caches. `spare` has `spare_per_column` bytes for each
+  /// column.
+  void (*transpose_past_cache)(void* to, const void* from, Offsets rows, Offsets columns,
+                               void* spare);
 };
 
 Movers movers(std::size_t element_bytes);

@@ -118,6 +118,19 @@ void Gather::plan_windows(const Dims& run) {
   m_shuffle = {m_windows, depth, period / inner * run.back().strides[of_x], m_rows.size(), m_ahead};
 }
 
+std::size_t Gather::spare_bytes() const {
+  // Short runs with ragged ends would be mostly parts of lines.
+  const std::size_t run = m_rows.size() * m_bytes;
+  return run >= 1024 || run % 64 == 0 ? m_columns.size() * spare_per_column : 0;
+}
+
+void Gather::past_cache(std::byte* to, const std::byte* from, std::byte* spare) const {
+  if (spare_bytes() == 0) return (*this)(to, from);
+  for (std::size_t i = 0; i < m_outer_to.size(); ++i)
+    m_movers.transpose_past_cache(to + m_outer_to[i] * m_bytes, from + m_outer_from[i] * m_bytes,
+                                  m_rows, m_columns, spare);
+}
+
 void Gather::operator()(std::byte* to, const std::byte* from) const {
   if (m_row)
     return m_movers.rows(to, m_outer_to, from, m_outer_from, m_row->size,

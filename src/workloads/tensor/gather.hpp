@@ -20,6 +20,11 @@ class Gather {
 
   void operator()(std::byte* to, const std::byte* from) const;
 
+  /// What `past_cache` needs, or zero if it would make ordinary stores.
+  [[nodiscard]] std::size_t spare_bytes() const;
+  /// The same with stores that bypass the caches.
+  void past_cache(std::byte* to, const std::byte* from, std::byte* spare) const;
+
  private:
   void plan_windows(const Dims& run);
   /// These two take the dimensions that they cover out of `rest`.

@@ -59,10 +59,12 @@ Plan plan_for(const Dims& whole_tile, std::size_t step, std::size_t bytes,
   return plan;
 }
 
-// A copy that stays in the cache is gathered straight into z.
+bool is_copy(const Problem& problem) { return problem.operation().formula == "x"; }
+
+// The tile is gathered straight into z.
 Plan plan_copy(const Dims& tile, std::size_t bytes, std::size_t ahead) {
   Plan plan;
-  plan.gathers[of_x].emplace(tile, bytes, ahead);
+  plan.buffered = plan.gathers[of_x].emplace(tile, bytes, ahead).spare_bytes() / bytes;
   return plan;
 }
 
@@ -76,7 +78,10 @@ Dims tile_for(const Dims& dims, std::size_t bytes, std::size_t threads, bool pas
     // Each run of z costs a call, and memory needs long runs on both sides to reach its speed.
     if (!past_cache) return tile_of(dims, leaders, {128 / bytes, small, 32768 / bytes, 8});
     const std::size_t room = std::max<std::size_t>(core_cache, 256 << 10) * 3 / 4;
-    return tile_of(dims, leaders, {4096 / bytes, small, room / bytes / (leaders.size() - 1)});
+    // An input that lies as z does is read in z's runs too.
+    const std::size_t z_factor = leaders.size() == 2 && dims[0].strides[of_y] > 0 ? 8 : 1;
+    return tile_of(dims, leaders,
+                   {4096 / bytes, small, room / bytes / (leaders.size() - 1), z_factor});
   }
   const Strides& inner = dims[0].strides;
   const bool is_direct = inner[of_x] == 1 && inner[of_y] <= 1 && inner[of_z] == 1;
@@ -91,6 +96,14 @@ Dims tile_for(const Dims& dims, std::size_t bytes, std::size_t threads, bool pas
   return tile;
 }
 
+// A tile that a copy can transpose straight into memory, if there is one.
+std::optional<Dims> tile_to_stream(const Dims& dims, std::size_t bytes, std::size_t threads) {
+  if (!is_transposed(dims, of_x)) return std::nullopt;
+  Dims tile = tile_of(dims, {of_z, of_x},
+                      {4096 / bytes, (512 << 10) / bytes, volume(dims) / (8 * threads), 4});
+  return Gather(tile, bytes, 0).spare_bytes() > 0 ? std::optional(tile) : std::nullopt;
+}
+
 class Mapper {
  public:
   Mapper(State& state, const Problem& problem, const Operands& on, const Dims& dims)
@@ -103,8 +116,10 @@ class Mapper {
         m_past_cache(is_past_cache(
             state.device(),
             problem.bytes() * static_cast<double>(std::min<std::size_t>(problem.step, 4)) / 1.75)),
-        m_tiling(dims,
-                 tile_for(dims, m_bytes, m_threads, m_past_cache, state.device().core_cache_bytes)),
+        m_streamed(m_past_cache && is_copy(problem) ? tile_to_stream(dims, m_bytes, m_threads)
+                                                    : std::nullopt),
+        m_tiling(dims, m_streamed.value_or(tile_for(dims, m_bytes, m_threads, m_past_cache,
+                                                    state.device().core_cache_bytes))),
         m_tiles(volume(m_tiling.grid())),
         m_plans(m_tiling.edges().back() + 1) {
     // In place, the line has just been read, and an ordinary store costs no more.
@@ -115,7 +130,7 @@ class Mapper {
     for (const unsigned edges : m_tiling.edges()) {
       const Dims tile = m_tiling.tile(edges);
       const bool only_gathers =
-          problem.operation().formula == "x" && !m_past_cache && dims[0].strides[of_x] != 1;
+          m_streamed || (is_copy(problem) && !m_past_cache && dims[0].strides[of_x] != 1);
       const Plan& plan = m_plans[edges] =
           only_gathers
               ? plan_copy(tile, m_bytes, ahead)
@@ -164,7 +179,11 @@ class Mapper {
         if (!plan.gathers[input]) continue;
         std::byte* buffer = plan.starts.empty() ? at[of_z] : own + input * m_buffer_bytes;
         if (held[input].first != at[input] || !plan.is_start_of(*held[input].second)) {
-          (*plan.gathers[input])(buffer, at[input]);
+          if (m_streamed) {
+            plan.gathers[input]->past_cache(buffer, at[input], own);
+          } else {
+            (*plan.gathers[input])(buffer, at[input]);
+          }
           held[input] = {at[input], &plan};
         }
         at[input] = buffer;
@@ -190,6 +209,7 @@ class Mapper {
   std::array<std::byte*, 3> m_on;
   std::size_t m_threads;
   bool m_past_cache;
+  std::optional<Dims> m_streamed;
   Tiling m_tiling;
   std::size_t m_tiles;
   std::vector<Plan> m_plans;
