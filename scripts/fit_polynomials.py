@@ -1,4 +1,4 @@
-"""Prints the coefficients in src/simd/tensor/math-inl.hpp. It needs mpmath."""
+"""Prints the coefficients in src/simd/tensor/fits.hpp. It needs mpmath."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,9 @@ Function = Callable[[Any], Any]
 mp.mp.dps = 80
 
 
-def fit(exact: Function, weight: Function, low: float, high: float, terms: int) -> str:
+def solve(
+    exact: Function, weight: Function, low: float, high: float, terms: int
+) -> tuple[list[float], float]:
     """Lawson's method: least squares, reweighted until the largest weighted error is least."""
     count = 8 * terms
     nodes = [low + (high - low) * mp.sin(mp.pi * (i + 0.5) / count / 2) ** 2 for i in range(count)]
@@ -21,9 +23,19 @@ def fit(exact: Function, weight: Function, low: float, high: float, terms: int) 
         found = mp.lu_solve(scaled * rows, scaled * wanted)
         errors = [abs(error) for error in rows * found - wanted]
         shares = [share * error / max(errors) for share, error in zip(shares, errors, strict=True)]
-    return (
-        f"{{{', '.join(repr(float(c)) for c in found)}}}  // 2^{float(mp.log(max(errors), 2)):.1f}"
-    )
+    return [float(c) for c in found], float(mp.log(max(errors), 2))
+
+
+def fit(exact: Function, weight: Function, low: float, high: float, terms: int) -> str:
+    found, error = solve(exact, weight, low, high, terms)
+    return f"{{{', '.join(map(repr, found))}}}  // 2^{error:.1f}"
+
+
+def erf_piece(middle: float, width: float) -> list[float]:
+    """In powers of the distance from the middle. The first is exact at zero."""
+    if middle == 0:
+        return [0, *solve(lambda t: mp.erf(t) / t, lambda _: 1, 0, width / 2, 5)[0]]
+    return solve(lambda t: mp.erf(middle + t), lambda _: 1, -width / 2, width / 2, 6)[0]
 
 
 def erf_exponent(x: Any) -> Any:
@@ -39,6 +51,10 @@ def main() -> None:
         print("atan", fit(lambda z: (mp.atan(z**0.5) / z**0.5 - 1) / z, abs, 0, 0.1716, terms[2]))
         erf = fit(erf_exponent, lambda x: x**2 * mp.erfc(x) / mp.erf(x), 0, erf_end, terms[3])
         print("erf", erf)
+    print("f32 erf_pieces")
+    pieces = [erf_piece(i * 17 / 64, 17 / 64) for i in range(15)] + [[1, 0, 0, 0, 0, 0]]
+    for factors in zip(*pieces, strict=True):
+        print(f"{{{', '.join(f'{factor:.8e}F' for factor in factors)}}},")
 
 
 if __name__ == "__main__":

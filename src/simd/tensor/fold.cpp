@@ -38,7 +38,7 @@ HWY_INLINE Lanes<T> across(Lanes<T> all) {
   return all;
 }
 
-// In every lane. There is at least a vector of inputs.
+// Each lane has some of them. There is at least a vector of inputs.
 template <std::size_t which, class S, class N = Lanes<Real<S>>>
 HWY_INLINE N of_row(const S* x, std::size_t count, std::size_t ahead) {
   constexpr std::size_t lanes = lanes_of<Real<S>>;
@@ -57,7 +57,7 @@ HWY_INLINE N of_row(const S* x, std::size_t count, std::size_t ahead) {
   for (; i + lanes <= count; i += lanes) all = formula<which>(all, load_on(x + i, ahead));
   if (i < count)
     all = choose({hn::FirstN(Tag<Real<S>>(), count - i)}, formula<which>(all, load(x + i)), all);
-  return across<which>(all);
+  return all;
 }
 
 template <class S>
@@ -77,22 +77,47 @@ HWY_INLINE std::int64_t place_in_row(const S* x, const Fold& fold, Lanes<Real<S>
   return fold.first_place + first;
 }
 
-template <class S, std::size_t which, class T = Real<S>>
-void rows(const Fold& given) {
-  const Fold fold = given;
+template <class S, class T = Real<S>>
+HWY_INLINE void place_in_rows(const Fold& fold) {
   auto* values = static_cast<T*>(fold.values);
   const auto* x = static_cast<const S*>(fold.x);
   for (std::size_t i = 0; i < fold.outputs; ++i, x += fold.stride) {
-    const Lanes<T> row = of_row<which>(x, fold.inputs, fold.ahead);
+    const Lanes<T> row = across<argmax>(of_row<argmax>(x, fold.inputs, fold.ahead));
     const T value = hn::GetLane(row.v);
-    if constexpr (which != argmax) {
-      values[i] = fold.is_first ? value : hn::GetLane(formula<which>(Lanes<T>(values[i]), row).v);
-    } else if (fold.is_first) {
+    if (fold.is_first) {
       values[i] = value;
       fold.places[i] = place_in_row(x, fold, row);
     } else if (!(value < values[i])) {
       offer(value, place_in_row(x, fold, row), values[i], fold.places[i]);
     }
+  }
+}
+
+// A vector's worth of rows is finished together, so that each step across lanes serves several.
+template <class S, std::size_t which, class T = Real<S>>
+void rows(const Fold& given) {
+  const Fold fold = given;
+  if constexpr (which == argmax) return place_in_rows<S>(fold);
+  auto* values = static_cast<T*>(fold.values);
+  const auto* x = static_cast<const S*>(fold.x);
+  for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
+    const std::size_t count = std::min(lanes_of<T>, fold.outputs - i);
+    Vec<T> parts[lanes_of<T>];
+    for (std::size_t j = 0; j < count; ++j, x += fold.stride)
+      parts[j] = of_row<which>(x, fold.inputs, fold.ahead).v;
+    for (std::size_t j = count; j < lanes_of<T>; ++j) parts[j] = hn::Zero(Tag<T>());
+    KILN_UNROLL
+    for (std::size_t left = lanes_of<T> / 2; left > 0; left /= 2) {
+      KILN_UNROLL
+      for (std::size_t j = 0; j < left; ++j) {
+        parts[j] =
+            formula<which, Lanes<T>>(hn::ConcatEven(Tag<T>(), parts[2 * j + 1], parts[2 * j]),
+                                     hn::ConcatOdd(Tag<T>(), parts[2 * j + 1], parts[2 * j]))
+                .v;
+      }
+    }
+    store(fold.is_first ? Lanes<T>(parts[0]) : formula<which, Lanes<T>>(load(values + i), parts[0]),
+          values + i);
   }
 }
 

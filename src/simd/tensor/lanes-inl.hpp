@@ -78,6 +78,17 @@ template <class T>
 HWY_INLINE Lanes<T> choose(Which<T> condition, Lanes<T> then, Lanes<T> otherwise) {
   return hn::IfThenElse(condition.m, then.v, otherwise.v);
 }
+// x86's own give b if either is NaN, and are quicker than the formulas' comparison.
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+template <class T>
+HWY_INLINE Lanes<T> smaller(Lanes<T> a, Lanes<T> b) {
+  return choose<T>(isnan(a), a, hn::Min(a.v, b.v));
+}
+template <class T>
+HWY_INLINE Lanes<T> larger(Lanes<T> a, Lanes<T> b) {
+  return choose<T>(isnan(a), a, hn::Max(a.v, b.v));
+}
+#endif
 template <class T>
 HWY_INLINE bool anywhere(Which<T> condition) {
   return !hn::AllFalse(Tag<T>(), condition.m);

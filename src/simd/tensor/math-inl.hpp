@@ -1,5 +1,5 @@
 // Elementary functions of `Lanes`, within 4 ULP. Each has a fast way for ordinary arguments, and
-// leaves a vector with any other to the C library. scripts/fit_polynomials.py fits the polynomials.
+// leaves a vector with any other to the C library.
 #if defined(KILN_TENSOR_MATH) == defined(HWY_TARGET_TOGGLE)
 #ifdef KILN_TENSOR_MATH
 #undef KILN_TENSOR_MATH
@@ -12,57 +12,11 @@
 #include <numbers>
 
 #include "kiln/prelude.h"
+#include "simd/tensor/fits.hpp"
 #include "simd/tensor/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace kiln::tensor::HWY_NAMESPACE {
-
-template <class T>
-struct Fits;
-
-template <>
-struct Fits<float> {
-  static constexpr double ln2_high = 0.693359375;
-  static constexpr double ln2_low = -2.1219444005469057e-4;
-  static constexpr double exp_reach = 87;
-  static constexpr double erf_reach = 3.93;
-  static constexpr std::array exp{0.5000000061664107, 0.16666542785746766, 0.04166628350078757,
-                                  0.00836660877085976, 0.0013946336152149846};
-  static constexpr std::array log{0.6666677649671325, 0.3997752921830715, 0.2987203493382915};
-  static constexpr std::array atan{-0.3333295444868897, 0.19977897720351379, -0.1387955792393721,
-                                   0.08059391210629292};
-  static constexpr std::array erf{
-      0.6366175247197995,    0.10280744511241717,     -0.019302159427125477, 0.00017888682413507508,
-      0.0012706443743764027, -0.00038752977217997476, 4.1579894257373565e-05};
-};
-
-template <>
-struct Fits<double> {
-  static constexpr double ln2_high = 0x1.62e42feep-1;
-  static constexpr double ln2_low = 0x1.a39ef35793c76p-33;
-  static constexpr double exp_reach = 708;
-  static constexpr double erf_reach = 5.93;
-  static constexpr std::array exp{
-      0.5000000000000006,    0.16666666666666682,    0.041666666666572906,   0.008333333333316782,
-      0.0013888888932574617, 0.00019841269898174935, 2.4801504234920628e-05, 2.755723236054364e-06,
-      2.762640464956926e-07, 2.511306278116427e-08};
-  static constexpr std::array log{0.6666666666666734, 0.3999999999941393, 0.2857142874254628,
-                                  0.2222219855722414, 0.1818356515183386, 0.15314029329840578,
-                                  0.14796164218137456};
-  static constexpr std::array atan{
-      -0.33333333333330206,  0.19999999999102097, -0.14285714196321192, 0.11111106695354939,
-      -0.0909078334179253,   0.07690080773101049, -0.06641224219569695, 0.056930514199102535,
-      -0.043605027498675994, 0.021276245202014446};
-  static constexpr std::array erf{
-      0.6366197723676014,      0.10277260330042595,     -0.019128446969108745,
-      -0.00020919517382537382, 0.0016962101953644317,   -0.0005901454632231294,
-      2.5951315391565996e-05,  6.429830530596862e-05,   -2.933693222434029e-05,
-      2.8125436127773835e-06,  3.5484605155076497e-06,  -2.417367108256911e-06,
-      8.461798870285183e-07,   -1.7047624824602363e-07, 7.000076181400962e-09,
-      8.189685822606234e-09,   -3.2466000773800327e-09, 6.973176087835424e-10,
-      -9.75371116437149e-11,   8.900025680941077e-12,   -4.850568563424761e-13,
-      1.2036668093357795e-14};
-};
 
 template <class T>
 constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
@@ -161,10 +115,27 @@ HWY_INLINE N tanh(Lanes<T> x) {
   return copysign(less / (less + N(2)), x);
 }
 
+// Where one vector holds a factor of all the pieces, each lane takes its own piece's polynomial.
+template <class T, class N = Lanes<T>>
+HWY_INLINE N erf_in_pieces(Lanes<T> size) {
+  constexpr auto& powers = Fits<T>::erf_pieces;
+  const N shifted = fma(size, N(1 / Fits<T>::erf_width), N(rounder<T>));
+  const N rest = less_product(shifted - N(rounder<T>), N(Fits<T>::erf_width), size);
+  const auto piece =
+      hn::IndicesFromVec(Tag<T>(), hn::And(bits_in(shifted), hn::Set(BitTag<T>(), 15)));
+  N sum = hn::TableLookupLanes(load(powers[std::size(powers) - 1]).v, piece);
+  KILN_UNROLL
+  for (std::size_t i = 2; i <= std::size(powers); ++i)
+    sum = fma(sum, rest, N(hn::TableLookupLanes(load(powers[std::size(powers) - i]).v, piece)));
+  return sum;
+}
+
 // 1 - erf x is the exponential of a function that is nearly a parabola.
 template <class T, class N = Lanes<T>>
 HWY_INLINE N erf(Lanes<T> x) {
   const N size = choose(fabs(x) > N(Fits<T>::erf_reach), N(Fits<T>::erf_reach), fabs(x));
+  if constexpr (std::is_same_v<T, float> && lanes_of<T> == 16)
+    return copysign(erf_in_pieces(size), x);
   const N slope =
       less_product(size, polynomial(size, Fits<T>::erf), N(1 - 2 * std::numbers::inv_sqrtpi));
   return copysign(expm1(N(hn::MulSub(size.v, slope.v, size.v))), x);
