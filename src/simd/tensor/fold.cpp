@@ -38,11 +38,17 @@ HWY_INLINE Lanes<T> across(Lanes<T> all) {
   return all;
 }
 
-// Each lane has some of them. There is at least a vector of inputs.
+template <std::size_t which, class S, class N = Lanes<Real<S>>>
+HWY_INLINE N first_of_row(const S* x, std::size_t count, std::size_t ahead) {
+  return choose({hn::FirstN(Tag<Real<S>>(), std::min(count, lanes_of<Real<S>>))}, load_on(x, ahead),
+                N(operations[which].start));
+}
+
+// Each lane has some of the row's inputs.
 template <std::size_t which, class S, class N = Lanes<Real<S>>>
 HWY_INLINE N of_row(const S* x, std::size_t count, std::size_t ahead) {
   constexpr std::size_t lanes = lanes_of<Real<S>>;
-  N all = load_on(x, ahead);
+  N all = first_of_row<which>(x, count, ahead);
   std::size_t i = lanes;
   if (count >= 4 * lanes) {
     N parts[4] = {all, load_on(x + lanes, ahead), load_on(x + 2 * lanes, ahead),
@@ -103,9 +109,18 @@ void rows(const Fold& given) {
   for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
     const std::size_t count = std::min(lanes_of<T>, fold.outputs - i);
     Vec<T> parts[lanes_of<T>];
-    for (std::size_t j = 0; j < count; ++j, x += fold.stride)
-      parts[j] = of_row<which>(x, fold.inputs, fold.ahead).v;
-    for (std::size_t j = count; j < lanes_of<T>; ++j) parts[j] = hn::Zero(Tag<T>());
+    if (fold.inputs <= lanes_of<T> && count == lanes_of<T>) {
+      KILN_UNROLL
+      for (std::size_t j = 0; j < lanes_of<T>; ++j, x += fold.stride)
+        parts[j] = first_of_row<which>(x, fold.inputs, fold.ahead).v;
+    } else {
+      Vec<T> each[lanes_of<T>];
+      for (std::size_t j = 0; j < count; ++j, x += fold.stride)
+        each[j] = of_row<which>(x, fold.inputs, fold.ahead).v;
+      for (std::size_t j = count; j < lanes_of<T>; ++j) each[j] = hn::Zero(Tag<T>());
+      KILN_UNROLL
+      for (std::size_t j = 0; j < lanes_of<T>; ++j) parts[j] = each[j];
+    }
     KILN_UNROLL
     for (std::size_t left = lanes_of<T> / 2; left > 0; left /= 2) {
       KILN_UNROLL
@@ -156,26 +171,44 @@ HWY_INLINE void place_in_columns(const Fold& fold) {
   }
 }
 
+// Each row has a load of its own, whose stride the processor's prefetcher learns.
+template <std::size_t which, std::size_t height, bool prefetches, class S, class T = Real<S>>
+HWY_INLINE void take_band(const S* x, bool starts, const Fold& fold) {
+  auto* values = static_cast<T*>(fold.values);
+  for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
+    Lanes<T> some = prefetches ? load_on(x + i, fold.ahead) : load(x + i);
+    KILN_UNROLL
+    for (std::size_t row = 1; row < height; ++row) {
+      const S* next = x + row * fold.stride + i;
+      some = formula<which>(some, prefetches ? load_on(next, fold.ahead) : load(next));
+    }
+    store(starts ? some : formula<which>(load(values + i), some), values + i);
+  }
+}
+
+template <class S, std::size_t which, bool prefetches>
+HWY_INLINE void in_bands(const Fold& fold) {
+  const auto* x = static_cast<const S*>(fold.x);
+  bool starts = fold.is_first;
+  std::size_t left = fold.inputs;
+  for (; left >= 4; left -= 4, x += 4 * fold.stride)
+    take_band<which, 4, prefetches>(x, std::exchange(starts, false), fold);
+  if (left == 3) take_band<which, 3, prefetches>(x, starts, fold);
+  if (left == 2) take_band<which, 2, prefetches>(x, starts, fold);
+  if (left == 1) take_band<which, 1, prefetches>(x, starts, fold);
+}
+
 template <class S, std::size_t which, class T = Real<S>>
 void columns(const Fold& given) {
   const Fold fold = given;
   if constexpr (which == argmax) return place_in_columns<S>(fold);
+  // Memory is fastest when read in order, unless rows are short, or each is a stream of its own.
+  if (fold.ahead == 0 || (fold.stride * sizeof(S) > 16384 && fold.outputs * sizeof(S) > 8192))
+    return in_bands<S, which, false>(fold);
+  if (fold.stride * sizeof(S) <= 1024 || (fold.is_first && fold.inputs <= 4))
+    return in_bands<S, which, true>(fold);
   auto* values = static_cast<T*>(fold.values);
   const auto* x = static_cast<const S*>(fold.x);
-  // Memory is fastest when read in order, so only short or few rows are taken in bands.
-  if (fold.stride * sizeof(S) <= 1024 || (fold.is_first && fold.inputs <= 4)) {
-    constexpr std::size_t band = 4;
-    for (std::size_t row = 0; row < fold.inputs; row += band, x += band * fold.stride) {
-      const std::size_t count = std::min(band, fold.inputs - row);
-      for (std::size_t i = 0; i < fold.outputs; i += lanes_of<T>) {
-        const Lanes<T> some = count == band ? of_column<which>(x + i, band, fold)
-                                            : of_column<which>(x + i, count, fold);
-        store(fold.is_first && row == 0 ? some : formula<which>(load(values + i), some),
-              values + i);
-      }
-    }
-    return;
-  }
   const std::size_t reach = std::min(fold.outputs, fold.ahead / sizeof(S));
   for (std::size_t row = 0; row < fold.inputs; ++row, x += fold.stride) {
     const bool starts = fold.is_first && row == 0;

@@ -30,7 +30,7 @@ struct Fold {
 };
 
 struct FoldLoops {
-  void (*rows)(const Fold&);  ///< Of at least `slack` inputs.
+  void (*rows)(const Fold&);
   void (*columns)(const Fold&);
   /// Divides values, and stores them in the stored type.
   void (*finish)(void* z, const void* values, std::size_t count, double divisor);

@@ -6,6 +6,8 @@
 
 #include "simd/matrix.hpp"
 #include "simd/tensor/fold.hpp"
+#include "simd/tensor/map.hpp"
+#include "workloads/common.hpp"
 #include "workloads/tensor/engine.hpp"
 #include "workloads/tensor/gather.hpp"
 
@@ -13,6 +15,9 @@ namespace kiln::tensor {
 namespace {
 
 bool is_reduced(const Dim& dim) { return dim.strides[of_z] == 0; }
+
+// Shorter rows are quicker to gather into columns.
+std::size_t least_row(const Problem& problem) { return problem.finds_places() ? 2 * slack : 4; }
 
 // How tiles of one size are done.
 struct FoldPlan {
@@ -41,7 +46,7 @@ FoldPlan plan_fold(const Dims& tile, const Problem& problem, std::size_t ahead) 
   plan.outputs = volume(kept);
   const auto along = one_stride(reduced);
   const auto across = one_stride(kept);
-  if (along == 1U && across && plan.inputs >= 2 * slack) {
+  if (along == 1U && across && plan.inputs >= least_row(problem)) {
     plan.by_rows = true;
     plan.stride = *across;
   } else if (across == 1U && along == plan.outputs && plan.outputs < 4 * slack &&
@@ -75,7 +80,10 @@ Tiling tiling_for(const Problem& problem, std::size_t threads) {
   Dims dims = in_order_of(problem.dims, of_x);
   const std::size_t bytes = size_of(problem.type);
   const std::size_t share = volume(dims) / (4 * threads) + 256;
-  const bool has_rows = problem.step == 1 && is_reduced(dims[0]) && dims[0].size >= 2 * slack;
+  const bool has_rows =
+      problem.step == 1 && is_reduced(dims[0]) &&
+      (dims[0].size >= 2 * slack || (dims[0].size >= least_row(problem) && dims.size() > 1 &&
+                                     !is_reduced(dims[1]) && dims[1].size >= 4 * slack));
   const bool has_columns =
       problem.step == 1 && !is_reduced(dims[0]) && dims.size() > 1 && is_reduced(dims[1]);
   // What is gathered has to stay in the first cache.
@@ -100,7 +108,8 @@ Tiling tiling_for(const Problem& problem, std::size_t threads) {
     tile[1].size =
         std::min(dims[1].size, std::max<std::size_t>(std::bit_floor(size / tile[0].size), 16));
   }
-  if (dims.size() > 2 && dims[0].size < slack / 2 && is_reduced(dims[0]) != is_reduced(dims[1])) {
+  if (!has_rows && dims.size() > 2 && dims[0].size < slack / 2 &&
+      is_reduced(dims[0]) != is_reduced(dims[1])) {
     // Too short to fill a vector, so a longer one of its kind becomes the gathered rows.
     for (Dims* some : {&dims, &tile}) std::rotate(some->begin(), some->begin() + 1, some->end());
   }
@@ -126,6 +135,12 @@ class Reducer {
         m_tiles(volume(m_tiling.grid())),
         m_plans(m_tiling.edges().back() + 1),
         m_shares(std::min(on.threads, m_tiles)) {
+    // Outputs that are a large part of the traffic, and would leave the cache anyway.
+    if (is_past_cache(state.device(), problem.bytes() / 1.75) && problem.inputs() <= 32) {
+      m_stream =
+          map_loop(operation_index(Kind::unary, "copy"), m_finds_places ? Type::f64 : problem.type);
+      state.note("non-temporal stores");
+    }
     for (const Dim& dim : m_tiling.grid()) m_tiles_in_block *= is_reduced(dim) ? dim.size : 1;
     std::size_t gathered = 0;
     for (const unsigned edges : m_tiling.edges()) {
@@ -163,6 +178,7 @@ class Reducer {
       }
       open = &begun;
     }
+    if (m_stream != nullptr) end_stores_past_cache();
   }
 
  private:
@@ -217,6 +233,7 @@ class Reducer {
       }
       m_tiling.advance(cursor);
     }
+    if (m_stream != nullptr) end_stores_past_cache();
   }
 
   void join(Block& into, Block& other) const {
@@ -232,11 +249,12 @@ class Reducer {
     std::byte* z = m_z + block.offset * m_output_bytes;
     const void* results = block.places.data();
     if (!m_finds_places) {
-      std::byte* to = plan.scattered.empty() ? z : share.buffer->host();
+      std::byte* to = plan.scattered.empty() && m_stream == nullptr ? z : share.buffer->host();
       m_loops.finish(to, block.aligned(), plan.outputs, m_divisor);
       results = to;
     }
     if (!plan.scattered.empty()) return m_movers.scatter(z, results, plan.scattered);
+    if (m_stream != nullptr) return m_stream({z, results, results, plan.outputs, false, true});
     if (results != z) std::memcpy(z, results, plan.outputs * m_output_bytes);
   }
 
@@ -248,6 +266,7 @@ class Reducer {
   double m_divisor;
   FoldLoops m_loops;
   void (*m_join)(const Fold&);
+  MapLoop m_stream = nullptr;
   Movers m_movers = movers(m_output_bytes);
   const std::byte* m_x;
   std::byte* m_z;
