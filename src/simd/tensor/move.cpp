@@ -132,59 +132,103 @@ void shuffle(void* to, const void* from, const Shuffle& plan) {
                                                           static_cast<const W*>(from), plan);
 }
 
-// Taking apart the even and the odd lanes, once for each bit of a lane's number, transposes.
-template <class T, std::size_t lanes = lanes_of<T>>
-HWY_INLINE void transpose_square(Vec<T> (&rows)[lanes]) {
+// Loads a vector at each of the offsets, and transposes them. Taking apart the even and the odd
+// lanes, once for each bit of a lane's number, does that.
+template <class W, std::size_t lanes>
+HWY_INLINE void fetch_square(const W* from, const std::size_t* offsets,
+                             Vec<Wide<W>> (&square)[lanes]) {
+  KILN_UNROLL
+  for (std::size_t i = 0; i < lanes; ++i) square[i] = fetch(from + offsets[i]);
   KILN_UNROLL
   for (std::size_t bit = 1; bit < lanes; bit *= 2) {
-    Vec<T> before[lanes];
+    Vec<Wide<W>> before[lanes];
     KILN_UNROLL
-    for (std::size_t i = 0; i < lanes; ++i) before[i] = rows[i];
+    for (std::size_t i = 0; i < lanes; ++i) before[i] = square[i];
     KILN_UNROLL
     for (std::size_t i = 0; i < lanes / 2; ++i) {
-      rows[i] = hn::ConcatEven(Tag<T>(), before[2 * i + 1], before[2 * i]);
-      rows[lanes / 2 + i] = hn::ConcatOdd(Tag<T>(), before[2 * i + 1], before[2 * i]);
+      square[i] = hn::ConcatEven(Tag<Wide<W>>(), before[2 * i + 1], before[2 * i]);
+      square[lanes / 2 + i] = hn::ConcatOdd(Tag<Wide<W>>(), before[2 * i + 1], before[2 * i]);
     }
   }
 }
 
+// How far along their rows squares are prefetched.
+constexpr std::size_t bytes_along = 256;
+
+template <class W>
+HWY_INLINE void prefetch_square(const W* from, const std::size_t* offsets) {
+  KILN_UNROLL
+  for (std::size_t i = 0; i < lanes_of<Wide<W>>; ++i) __builtin_prefetch(from + offsets[i], 0, 2);
+}
+
+// The offsets of `count` rows from `first`. Past the last row, they repeat it.
+template <std::size_t count>
+HWY_INLINE std::array<std::size_t, count> band_of(Offsets rows, std::size_t first) {
+  std::array<std::size_t, count> band;
+  if (first + count <= rows.size()) {
+    std::memcpy(band.data(), &rows[first], sizeof band);
+  } else {
+    for (std::size_t i = 0; i < count; ++i) band[i] = rows[std::min(first + i, rows.size() - 1)];
+  }
+  return band;
+}
+
+template <class W>
+HWY_INLINE void move_square(W* to, Offsets columns, const W* from, const std::size_t* rows,
+                            std::size_t height) {
+  constexpr std::size_t lanes = lanes_of<Wide<W>>;
+  Vec<Wide<W>> square[lanes];
+  fetch_square(from, rows, square);
+  KILN_UNROLL
+  for (std::size_t j = 0; j < lanes; ++j) {
+    if (j >= columns.size()) break;
+    if (height == lanes) {
+      hn::StoreU(packed<W>(square[j]), Narrow<W>(), to + columns[j]);
+    } else {
+      store_first(packed<W>(square[j]), Narrow<W>(), to + columns[j], height);
+    }
+  }
+}
+
+// With few rows, each column is finished at once, so that the destination is written in order.
+template <class W>
+void transpose_downwards(W* to, const W* from, Offsets rows, Offsets columns) {
+  constexpr std::size_t lanes = lanes_of<Wide<W>>;
+  for (std::size_t column = 0; column < columns.size(); column += lanes) {
+    for (std::size_t next_row = 0; next_row < rows.size(); next_row += lanes) {
+      const std::size_t row = std::min(next_row, rows.size() - lanes);
+      prefetch_square(from + column + bytes_along / sizeof(W), &rows[row]);
+      move_square(to + row, columns.subspan(column), from + column, &rows[row], lanes);
+    }
+  }
+}
+
+// The last squares overlap those before them.
 template <class W>
 void transpose(void* to, const void* from, Offsets rows, Offsets columns) {
   constexpr std::size_t lanes = lanes_of<Wide<W>>;
   constexpr std::size_t line = 64 / sizeof(W);
+  const auto* source = static_cast<const W*>(from);
+  if (rows.size() > lanes && rows.size() <= 3 * lanes)
+    return transpose_downwards(static_cast<W*>(to), source, rows, columns);
   const std::size_t height = std::min(lanes, rows.size());
-  // The last squares overlap those before them.
   for (std::size_t next_row = 0; next_row < rows.size(); next_row += lanes) {
     const std::size_t row = std::min(next_row, rows.size() - height);
-    const W* starts[lanes];
-    for (std::size_t i = 0; i < lanes; ++i)
-      starts[i] = static_cast<const W*>(from) + rows[row + std::min(i, height - 1)];
+    const auto band = band_of<lanes>(rows, row);
     // The next band is prefetched row by row, since memory is fastest when read in order.
     std::size_t ahead_row = next_row + std::max(lanes, 64 * line / columns.size());
     std::size_t ahead = 0;
     for (std::size_t column = 0; column < columns.size(); column += lanes) {
       for (std::size_t left = lanes * lanes + line; ahead_row < rows.size() && left >= line;
            left -= line) {
-        __builtin_prefetch(static_cast<const W*>(from) + rows[ahead_row] + ahead, 0, 2);
+        __builtin_prefetch(source + rows[ahead_row] + ahead, 0, 2);
         ahead += line;
         if (ahead < columns.size() + line - 1) continue;
         ahead = 0;
         ++ahead_row;
       }
-      Vec<Wide<W>> square[lanes];
-      KILN_UNROLL
-      for (std::size_t i = 0; i < lanes; ++i) square[i] = fetch(starts[i] + column);
-      transpose_square<Wide<W>>(square);
-      KILN_UNROLL
-      for (std::size_t j = 0; j < lanes; ++j) {
-        if (column + j >= columns.size()) break;
-        W* place = static_cast<W*>(to) + columns[column + j] + row;
-        if (height == lanes) {
-          hn::StoreU(packed<W>(square[j]), Narrow<W>(), place);
-        } else {
-          store_first(packed<W>(square[j]), Narrow<W>(), place, height);
-        }
-      }
+      move_square(static_cast<W*>(to) + row, columns.subspan(column), source + column, band.data(),
+                  height);
     }
   }
 }
@@ -214,16 +258,10 @@ void transpose_past_cache(void* to, const void* from, Offsets rows, Offsets colu
   constexpr std::size_t band = 2 * line;
   const auto* source = static_cast<const W*>(from);
   const std::size_t width = (columns.size() + lanes - 1) / lanes * lanes;
-  std::size_t ahead_row = 4 * line / width * band;
-  std::size_t ahead = 4 * line % width;
+  std::size_t ahead_row = bytes_along / sizeof(W) / width * band;
+  std::size_t ahead = bytes_along / sizeof(W) % width;
   for (std::size_t row = 0; row < rows.size() + line - 1; row += band) {
-    std::array<std::size_t, band> last;
-    const std::size_t* starts = last.data();
-    if (row + band <= rows.size()) {
-      starts = &rows[row];
-    } else {
-      for (std::size_t i = 0; i < band; ++i) last[i] = rows[std::min(row + i, rows.size() - 1)];
-    }
+    const auto starts = band_of<band>(rows, row);
     for (std::size_t column = 0; column < width; column += lanes) {
       const std::size_t count = std::min(lanes, columns.size() - column);
       W* before = static_cast<W*>(spare) + column * line;
@@ -231,16 +269,10 @@ void transpose_past_cache(void* to, const void* from, Offsets rows, Offsets colu
       for (std::size_t j = 0; j < count; ++j)
         std::memcpy(joined[j], before + j * line, spare_per_column);
       for (std::size_t part = 0; part < band && row + part < rows.size(); part += lanes) {
-        if (ahead_row + band <= rows.size()) {
-          KILN_UNROLL
-          for (std::size_t i = 0; i < lanes; ++i)
-            __builtin_prefetch(source + ahead + rows[ahead_row + part + i], 0, 2);
-        }
+        if (ahead_row + band <= rows.size())
+          prefetch_square(source + ahead, &rows[ahead_row + part]);
         Vec<Wide<W>> square[lanes];
-        KILN_UNROLL
-        for (std::size_t i = 0; i < lanes; ++i)
-          square[i] = fetch(source + column + starts[part + i]);
-        transpose_square<Wide<W>>(square);
+        fetch_square(source + column, &starts[part], square);
         KILN_UNROLL
         for (std::size_t j = 0; j < lanes; ++j)
           hn::StoreU(packed<W>(square[j]), Narrow<W>(), joined[j] + line + part);
