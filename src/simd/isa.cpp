@@ -2,14 +2,30 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <hwy/highway.h>
 #include <hwy/targets.h>
 
 #include <cstdint>
 
 #include "kiln/error.hpp"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/isa.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kiln::simd::HWY_NAMESPACE {
+
+std::int64_t running_target() { return HWY_TARGET; }
+
+}  // namespace kiln::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace kiln::simd {
+
+HWY_EXPORT(running_target);
+
 namespace {
 
 std::string name_of_target(std::int64_t target) {
@@ -27,6 +43,7 @@ std::string name_of_target(std::int64_t target) {
   }
 }
 
+// Asked once, since asking makes Highway dispatch to the best target again, disabled or not.
 const std::vector<std::int64_t>& targets() {
   static const auto all = hwy::SupportedAndGeneratedTargets();
   return all;
@@ -40,9 +57,7 @@ std::vector<std::string> instruction_sets() {
   return names;
 }
 
-std::string instruction_set() {
-  return name_of_target(hwy::SupportedAndGeneratedTargets().front());
-}
+std::string instruction_set() { return name_of_target(HWY_DYNAMIC_DISPATCH(running_target)()); }
 
 void use_instruction_set(std::string_view name) {
   for (const std::int64_t target : targets()) {
@@ -56,3 +71,4 @@ void use_instruction_set(std::string_view name) {
 }
 
 }  // namespace kiln::simd
+#endif

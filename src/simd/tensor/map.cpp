@@ -28,7 +28,8 @@ void vectors(S* z, const S* x, const S* y, std::size_t count, std::size_t y_mask
   auto* words = reinterpret_cast<Word<S>*>(z);
   for (std::size_t i = 0; i < count; i += lanes_of<Real<S>>) {
     const auto result = narrowed<S>(formula<which>(load(x + i), load(y + (i & y_mask))));
-    if (past_cache) {
+    // Highway streams 16 bytes even of a shorter vector.
+    if (past_cache && sizeof(S) * lanes_of<Real<S>> >= 16) {
       hn::Stream(result, WordTag<S>(), words + i);
     } else {
       hn::StoreU(result, WordTag<S>(), words + i);

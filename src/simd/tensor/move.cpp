@@ -97,12 +97,12 @@ void shuffle_by(W* to, const W* from, Shuffle plan) {
     held[k] = lanes_in(window[k]);
     starts[k] = window[k].from;
   }
-  for (std::size_t left = plan.count; left > 0; left -= hn::Lanes(d), to += hn::Lanes(d)) {
+  const auto shuffled = [&](std::size_t reach) HWY_ATTR __attribute__((always_inline)) {
     if (next != nullptr) __builtin_prefetch(next += hn::Lanes(d));
     auto result = hn::Zero(d);
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < depth; ++k) {
-      const W* start = from + (same ? starts[k] : window[k].from);
+      const W* start = from + std::min(same ? starts[k] : window[k].from, reach);
       if (next == nullptr) __builtin_prefetch(start + plan.ahead / sizeof(W));
       const auto lanes = same ? held[k] : lanes_in(window[k]);
       const auto taken =
@@ -111,13 +111,20 @@ void shuffle_by(W* to, const W* from, Shuffle plan) {
                    ? taken
                    : hn::IfThenElse(hn::Lt(lanes, hn::Zero(d)), result, taken);
     }
-    if (left < hn::Lanes(d)) return store_first(packed<W>(result), Narrow<W>(), to, left);
-    hn::StoreU(packed<W>(result), Narrow<W>(), to);
+    return packed<W>(result);
+  };
+  const W* const furthest = from + plan.furthest;
+  std::size_t left = plan.count;
+  for (; left >= hn::Lanes(d); left -= hn::Lanes(d), to += hn::Lanes(d)) {
+    hn::StoreU(shuffled(SIZE_MAX), Narrow<W>(), to);
     window += depth;
     if (!same && window != plan.windows.data() + plan.windows.size()) continue;
     window = plan.windows.data();
     from += plan.advance;
   }
+  // The windows of lanes that are left over may lie far past the source.
+  if (left > 0)
+    store_first(shuffled(static_cast<std::size_t>(furthest - from)), Narrow<W>(), to, left);
 }
 
 template <class W, bool same>

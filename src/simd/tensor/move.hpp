@@ -20,8 +20,9 @@ struct Shuffle {
   std::span<const Window> windows;
   std::size_t depth;
   std::size_t advance;
-  std::size_t count;  ///< Of elements.
-  std::size_t ahead;  ///< How many bytes past each window to prefetch.
+  std::size_t count;     ///< Of elements.
+  std::size_t furthest;  ///< The largest offset of any of them.
+  std::size_t ahead;     ///< How many bytes past each window to prefetch.
   const void* next =
       nullptr;  ///< As many vectors to prefetch, in place of what follows the windows.
 };

@@ -115,7 +115,12 @@ void Gather::plan_windows(const Dims& run) {
       m_windows.push_back({start, m_patterns.insert(pattern).first->data()});
     }
   }
-  m_shuffle = {m_windows, depth, period / inner * run.back().strides[of_x], m_rows.size(), m_ahead};
+  m_shuffle = {m_windows,
+               depth,
+               period / inner * run.back().strides[of_x],
+               m_rows.size(),
+               std::ranges::max(m_rows),
+               m_ahead};
 }
 
 std::size_t Gather::spare_bytes() const {
