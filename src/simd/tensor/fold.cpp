@@ -222,6 +222,29 @@ void columns(const Fold& given) {
   }
 }
 
+// Each vector of columns stays in registers until its last row.
+template <class S, std::size_t which, class T = Real<S>>
+void groups(const Fold& given) {
+  const Fold fold = given;
+  auto* values = static_cast<T*>(fold.values);
+  const auto* x = static_cast<const S*>(fold.x);
+  const std::size_t odd = (fold.inputs - 1) % 4 + 1;
+  for (const T* end = values + fold.outputs; values < end; values += fold.width) {
+    for (std::size_t i = 0; i < fold.width; i += lanes_of<T>) {
+      Lanes<T> all = of_column<which>(x + i, odd, fold);
+      for (std::size_t row = odd; row < fold.inputs; row += 4)
+        all = formula<which>(all, of_column<which>(x + i + row * fold.stride, 4, fold));
+      if (!fold.is_first) {
+        const Lanes<T> before = load(values + i);
+        all = choose({hn::FirstN(Tag<T>(), std::min(fold.width - i, lanes_of<T>))},
+                     formula<which>(before, all), before);
+      }
+      store(all, values + i);
+    }
+    x += fold.next_group;
+  }
+}
+
 template <class S, class T = Real<S>>
 void finish(void* z, const void* values, std::size_t count, double divisor) {
   for (std::size_t i = 0; i < count; i += lanes_of<T>) {
@@ -238,7 +261,7 @@ void finish(void* z, const void* values, std::size_t count, double divisor) {
 template <class S, std::size_t which>
 constexpr FoldLoops loops_for() {
   if constexpr (operations[which].kind == Kind::reduction)
-    return {rows<S, which>, columns<S, which>, finish<S>};
+    return {rows<S, which>, columns<S, which>, groups<S, which>, finish<S>};
   return {};
 }
 

@@ -26,12 +26,16 @@ struct Fold {
   std::size_t ahead = 0;  ///< How many bytes ahead x is prefetched.
   std::int64_t first_place = 0;
   const Place* order =
-      nullptr;  ///< Of each input: as they lie in a row, or as they count in a column.
+      nullptr;            ///< Of each input: as they lie in a row, or as they count in a column.
+  std::size_t width = 0;  ///< The columns in each group.
+  std::size_t next_group = 0;  ///< From one to the next.
 };
 
 struct FoldLoops {
   void (*rows)(const Fold&);
   void (*columns)(const Fold&);
+  /// Columns of which only `width` lie side by side. Not for argmax.
+  void (*groups)(const Fold&);
   /// Divides values, and stores them in the stored type.
   void (*finish)(void* z, const void* values, std::size_t count, double divisor);
 };

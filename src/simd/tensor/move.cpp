@@ -3,6 +3,7 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "kiln/prelude.h"
 
@@ -78,38 +79,34 @@ void rows(void* to, Offsets there, const void* from, Offsets here, std::size_t l
   }
 }
 
-// A `known_depth` of zero stands for any. With `same`, all vectors have the same windows, which
-// then stay in registers.
-template <class W, std::size_t known_depth, bool same>
+// With `same`, all vectors have the same windows, which then stay in registers.
+template <class W, std::size_t depth, bool same>
 void shuffle_by(W* to, const W* from, Shuffle plan) {
   const Tag<Wide<W>> d;
-  const std::size_t depth = known_depth > 0 ? known_depth : plan.depth;
   const auto last = hn::Set(d, lanes_of<Wide<W>> - 1);
   const Window* window = plan.windows.data();
   const W* next = static_cast<const W*>(plan.next);
   const auto lanes_in = [&](const Window& one) HWY_ATTR {
     return hn::LoadU(d, static_cast<const Wide<W>*>(one.lanes));
   };
-  Vec<Wide<W>> held[known_depth + 1];
-  std::size_t starts[known_depth + 1];
-#pragma GCC unroll 4
-  for (std::size_t k = 0; k < known_depth; ++k) {
+  Vec<Wide<W>> held[depth];
+  std::size_t starts[depth];
+  KILN_UNROLL
+  for (std::size_t k = 0; k < depth; ++k) {
     held[k] = lanes_in(window[k]);
     starts[k] = window[k].from;
   }
   const auto shuffled = [&](std::size_t reach) HWY_ATTR __attribute__((always_inline)) {
     if (next != nullptr) __builtin_prefetch(next += hn::Lanes(d));
     auto result = hn::Zero(d);
-#pragma GCC unroll 4
+    KILN_UNROLL
     for (std::size_t k = 0; k < depth; ++k) {
       const W* start = from + std::min(same ? starts[k] : window[k].from, reach);
       if (next == nullptr) __builtin_prefetch(start + plan.ahead / sizeof(W));
       const auto lanes = same ? held[k] : lanes_in(window[k]);
       const auto taken =
           hn::TableLookupLanes(fetch(start), hn::IndicesFromVec(d, hn::And(lanes, last)));
-      result = known_depth > 0 && k == 0
-                   ? taken
-                   : hn::IfThenElse(hn::Lt(lanes, hn::Zero(d)), result, taken);
+      result = k == 0 ? taken : hn::IfThenElse(hn::Lt(lanes, hn::Zero(d)), result, taken);
     }
     return packed<W>(result);
   };
@@ -127,16 +124,19 @@ void shuffle_by(W* to, const W* from, Shuffle plan) {
     store_first(shuffled(static_cast<std::size_t>(furthest - from)), Narrow<W>(), to, left);
 }
 
+// A plan has at most half as many windows as lanes.
+template <class W, bool same, std::size_t... depths>
+constexpr auto shuffles_of(std::index_sequence<depths...> /*all*/) {
+  return std::array{shuffle_by<W, depths + 1, same>...};
+}
 template <class W, bool same>
-constexpr std::array shuffles{shuffle_by<W, 0, false>, shuffle_by<W, 1, same>,
-                              shuffle_by<W, 2, same>, shuffle_by<W, 3, same>,
-                              shuffle_by<W, 4, same>};
+constexpr auto shuffles =
+    shuffles_of<W, same>(std::make_index_sequence<(lanes_of<Wide<W>> + 1) / 2>());
 
 template <class W>
 void shuffle(void* to, const void* from, const Shuffle& plan) {
   const auto& by_depth = plan.windows.size() == plan.depth ? shuffles<W, true> : shuffles<W, false>;
-  by_depth[plan.depth < by_depth.size() ? plan.depth : 0](static_cast<W*>(to),
-                                                          static_cast<const W*>(from), plan);
+  by_depth[plan.depth - 1](static_cast<W*>(to), static_cast<const W*>(from), plan);
 }
 
 // Loads a vector at each of the offsets, and transposes them. Taking apart the even and the odd
