@@ -27,6 +27,9 @@ CASES = [
     ("reduce", "shape=8191x8191 axis=0", False),
     ("reduce", "shape=8191x8191 axis=1 op=max", False),
     ("reduce", "shape=334x64x56x56 axis=0+2+3", False),
+    ("reduce", "shape=700001x8x12 axis=1", False),
+    ("reduce", "shape=80001x8x100 axis=1", False),
+    ("reduce", "shape=2x5800x5800 axis=0 order=c/c/f", True),
     ("copy", "shape=8192x8192 order=c/f", True),
     ("copy", "shape=7001x9001 order=f/c", True),
     ("copy", "shape=5001x6007 order=f/c type=f64", True),
@@ -37,6 +40,7 @@ CASES = [
     ("copy", "shape=334x64x56x56 order=c/l", True),
     ("copy", "shape=91x90x89x92 order=c/f", True),
     ("pairwise", "shape=8000x8000 order=c/f/c", True),
+    ("pairwise", "shape=8Mix8 order=c/c/f", True),
 ]
 LIKE = {"pairwise": "stream.triad", "reduce": "stream.dot"}
 OP = {"reduce": "sum", "copy": "copy"}

@@ -16,25 +16,36 @@ TEST_P(Tensor, AnyShapeOrderAndStepIsVerified) {
   test::check_random_layouts(*backend->open(info), info, 400);
 }
 
-TEST_P(Tensor, TransposesPastTheCacheFillEveryPartOfALine) {
+// For the ways that few random layouts take. A small cache brings those for large tensors in reach.
+void expect_verified(const char* name, Params params, std::initializer_list<const char*> shapes) {
   const auto backend = cpu::make_backend();
   DeviceInfo info = backend->list().at(0);
   info.cache_bytes = info.core_cache_bytes = 4096;
   const auto device = backend->open(info);
   const Suite suite = tensor_benchmarks();
-  const auto copy = std::ranges::find(suite, "tensor.copy", &Benchmark::name);
+  const auto benchmark = std::ranges::find(suite, name, &Benchmark::name);
+  params["step"] = 1;
+  params["inplace"] = "no";
   for (const char* type : {"f16", "f32", "f64"}) {
-    for (const char* shape : {"9001x19", "64x1501", "20011x7", "67x45x83"}) {
-      const Result result = test::run_case(*device, info, *copy,
-                                           {{"op", "copy"},
-                                            {"type", type},
-                                            {"shape", shape},
-                                            {"order", "c/f"},
-                                            {"step", 1},
-                                            {"inplace", "no"}});
+    for (const char* shape : shapes) {
+      params["type"] = type;
+      params["shape"] = shape;
+      const Result result = test::run_case(*device, info, *benchmark, params);
       EXPECT_TRUE(result.verified) << type << ' ' << shape << ": " << result.reason;
     }
   }
+}
+
+TEST_P(Tensor, TransposesPastTheCacheFillEveryPartOfALine) {
+  expect_verified("tensor.copy", {{"op", "copy"}, {"order", "c/f"}},
+                  {"9001x19", "64x1501", "20011x7", "67x45x83"});
+  expect_verified("tensor.pairwise", {{"op", "subtract"}, {"order", "c/c/f"}},
+                  {"9001x19", "20011x7"});
+}
+
+TEST_P(Tensor, AGroupOfColumnsLeavesItsNeighbourAlone) {
+  expect_verified("tensor.reduce", {{"op", "sum"}, {"order", "c"}, {"axis", "0+2"}},
+                  {"3x500x8x5", "2x301x3x19"});
 }
 
 TEST_P(Tensor, FormulasGiveKnownAndSpecialValues) {
