@@ -7,7 +7,7 @@ namespace kiln::memory {
 
 void Detection::add_module(std::span<const Cell> lit) {
   const auto first = m_cells.insert(m_cells.end(), lit.begin(), lit.end());
-  std::ranges::sort(first, m_cells.end(), {}, &Cell::key);
+  std::ranges::sort(first, m_cells.end(), {}, [](Cell cell) { return cell.key(); });
   m_cells.erase(std::unique(first, m_cells.end()), m_cells.end());
   m_starts.push_back(static_cast<u32>(m_cells.size()));
 }

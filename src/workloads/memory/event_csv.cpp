@@ -150,17 +150,30 @@ std::string_view parse_whole(std::string_view field, u64 most, u64& number) {
 // Numbers ids in the order that they come. The standard map would miss the cache thrice a row.
 class Ids {
  public:
-  u32 number_of(u64 id) {
+  explicit Ids(std::size_t rows) { of_row.reserve(rows); }
+
+  // Rows wait in a batch, while their slots come from memory.
+  void add(u64 id) {
+    __builtin_prefetch(&m_slots[derive(id, 0) & (m_slots.size() - 1)]);
+    m_waiting.push_back(id);
+    if (m_waiting.size() == 64) settle();
+  }
+
+  void settle() {
     if (2 * all.size() >= m_slots.size()) {
-      m_slots.assign(std::max<std::size_t>(4 * m_slots.size(), 1024), {});
+      m_slots.assign(4 * m_slots.size(), {});
       for (u32 i = 0; i < all.size(); ++i) slot_of(all[i]) = {all[i], i + 1};
     }
-    Slot& slot = slot_of(id);
-    if (slot.count == 0) slot = {all.emplace_back(id), static_cast<u32>(all.size())};
-    return slot.count - 1;
+    for (const u64 id : m_waiting) {
+      Slot& slot = slot_of(id);
+      if (slot.count == 0) slot = {all.emplace_back(id), static_cast<u32>(all.size())};
+      of_row.push_back(slot.count - 1);
+    }
+    m_waiting.clear();
   }
 
   std::vector<u64> all;
+  std::vector<u32> of_row;  // The number of each id that is settled.
 
  private:
   struct Slot {
@@ -173,7 +186,8 @@ class Ids {
       if (slot.count == 0 || slot.id == id) return slot;
     }
   }
-  std::vector<Slot> m_slots;
+  std::vector<Slot> m_slots = std::vector<Slot>(1024);
+  std::vector<u64> m_waiting;
 };
 
 // Sorts the cells by module without comparing them, which keeps the time linear.
@@ -184,7 +198,10 @@ Detection grouped(const std::vector<u64>& ids, const std::vector<u32>& module_of
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   const std::vector<u32> starts = ends;
   std::vector<Cell> sorted(cells.size());
-  for (std::size_t i = 0; i < cells.size(); ++i) sorted[ends[module_of[i]]++] = cells[i];
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    __builtin_prefetch(sorted.data() + ends[module_of[std::min(i + 32, cells.size() - 1)]], 1);
+    sorted[ends[module_of[i]]++] = cells[i];
+  }
   std::vector<u32> order(ids.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](u32 module) { return ids[module]; });
@@ -204,13 +221,11 @@ Detection parse_csv(std::string_view text, const std::string& path) {
     return UsageError(fmt::format("{}: line {}: {}", path, rows.line, why));
   };
   const std::size_t needed = std::ranges::max(header.columns) + 1;
-  Ids ids;
-  std::vector<u32> module_of;
   std::vector<Cell> cells;
   // No row is shorter than six bytes.
   const std::size_t most =
       std::min(static_cast<std::size_t>(std::ranges::count(text, '\n')), text.size() / 6);
-  module_of.reserve(most);
+  Ids ids(most);
   cells.reserve(most);
   for (Fields fields; rows.next(fields);) {
     if (rows.has_open_quote) throw bad("a quote is never closed");
@@ -226,10 +241,11 @@ Detection parse_csv(std::string_view text, const std::string& path) {
       if (!why.empty())
         throw bad(fmt::format("{} '{}' {}", header.names[i], field.substr(0, 40), why));
     }
-    module_of.push_back(ids.number_of(numbers[0]));
+    ids.add(numbers[0]);
     cells.push_back({static_cast<u32>(numbers[1]), static_cast<u32>(numbers[2])});
   }
-  return grouped(ids.all, module_of, cells);
+  ids.settle();
+  return grouped(ids.all, ids.of_row, cells);
 }
 
 }  // namespace kiln::memory
