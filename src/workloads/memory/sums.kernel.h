@@ -27,6 +27,11 @@ KILN_FUNCTION u32 sum_of_words(KILN_GLOBAL const u32* words, u64 length, u64 str
     sums.lo.lo += sums.lo.hi;
     sum = sums.s0 + sums.s1 + sums.s2 + sums.s3;
   }
+#elif defined(HAS_OWN_VECTORS)
+  // The work between short items keeps the processor from reading far enough ahead.
+  if (stride == 1 && length >= 64 && length <= 512) {
+    for (u64 line = 0; line < length; line += 16) __builtin_prefetch(words + line + 1024);
+  }
 #endif
   for (; i < length; ++i) sum += words[i * stride];
   return sum;
