@@ -113,8 +113,11 @@ std::optional<Tiling> transposing_tiling(Dims dims, const Problem& problem, std:
   if (problem.inputs() > 6 || !is_transposed(dims, of_z)) return std::nullopt;
   auto [tile, kept] = reduced_and_kept(dims);
   const std::size_t bytes = size_of(problem.type);
+  // Memory needs longer runs than a cache does.
+  const std::size_t tile_bytes =
+      std::clamp<std::size_t>(volume(dims) * bytes / 128, 64 << 10, 1 << 20);
   const std::size_t most =
-      std::min(65536 / bytes / problem.inputs(), volume(kept) / (2 * threads) + 256);
+      std::min(tile_bytes / bytes / problem.inputs(), volume(kept) / (2 * threads) + 256);
   for (const Dim& dim : tile_of(kept, {of_x, of_z}, {most, most, most})) tile.push_back(dim);
   return Tiling(dims, tile);
 }

@@ -34,11 +34,12 @@ bool is_direct(const Dim& dim) {
   return dim.strides[of_x] == 1 && dim.strides[of_y] <= 1 && dim.strides[of_z] == 1;
 }
 
-// Shorter rows cost more as calls than gathered, and more so if they repeat, or pass the cache.
+// Shorter rows cost more as calls than gathered. That goes further if they pass the cache, or if
+// one gathered y serves many tiles.
 bool has_long_rows(const Dims& dims, std::size_t bytes, bool past_cache) {
-  const bool repeats = dims[0].strides[of_y] == 1;
-  const std::size_t least = past_cache || repeats ? 4096 / bytes : (bytes == 8 ? 96 : 192);
-  return is_direct(dims[0]) && (dims.size() == 1 || dims[0].size >= least);
+  if (!is_direct(dims[0]) || dims.size() == 1) return is_direct(dims[0]);
+  const bool y_stays = dims[0].strides[of_y] == 1 && dims[0].size * dims[1].size * bytes > 32768;
+  return dims[0].size >= (past_cache || y_stays ? 4096 / bytes : (bytes == 8 ? 96 : 192));
 }
 
 MapPlan plan_for(const Dims& whole_tile, std::size_t step, std::size_t bytes, bool by_rows,

@@ -37,9 +37,11 @@ class Reducer {
     }
     for (const Dim& dim : m_tiling.grid()) m_tiles_in_block *= is_reduced(dim) ? dim.size : 1;
     std::size_t buffered = 0;
+    std::size_t spare_bytes = 0;
     for (const unsigned edges : m_tiling.edges()) {
       const FoldPlan& plan = m_plans[edges] = plan_fold(m_tiling.tile(edges), problem, m_ahead);
       buffered = std::max(buffered, plan.buffered);
+      if (plan.spread) spare_bytes = std::max(spare_bytes, plan.spread->spare_bytes());
     }
     const std::size_t outputs = m_plans[0].outputs + slack;
     state.on_threads(m_shares.size(), [&](std::size_t thread) {
@@ -49,9 +51,11 @@ class Reducer {
         block.places.resize(m_finds_places ? outputs : 0);
       }
     });
-    for (Share& share : m_shares)
+    for (Share& share : m_shares) {
       share.buffer =
           state.queue().allocate(std::max(buffered + slack, outputs) * m_bytes, Placement::device);
+      share.spare = state.queue().allocate(spare_bytes, Placement::device);
+    }
     state.count("threads", static_cast<double>(m_shares.size()));
   }
 
@@ -88,6 +92,7 @@ class Reducer {
   struct alignas(128) Share {
     std::array<Block, 2> blocks;  // The one that another thread began, and those that this begins.
     std::unique_ptr<Buffer> buffer;
+    std::unique_ptr<Buffer> spare;
   };
 
   [[nodiscard]] std::size_t start_of(std::size_t thread) const {
@@ -151,6 +156,8 @@ class Reducer {
       m_loops.finish(to, block.aligned(), plan.outputs, m_divisor);
       results = to;
     }
+    if (plan.spread && m_stream != nullptr)
+      return plan.spread->past_cache(z, results, share.spare->host());
     if (plan.spread) return (*plan.spread)(z, results);
     if (!plan.scattered.empty()) return m_movers.scatter(z, results, plan.scattered);
     if (m_stream != nullptr) return m_stream({z, results, results, plan.outputs, false, true});
