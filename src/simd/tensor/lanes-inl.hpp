@@ -50,7 +50,6 @@ struct Which {
 KILN_OF_TWO(Lanes, operator+, Lanes, hn::Add(a.v, b.v))
 KILN_OF_TWO(Lanes, operator-, Lanes, hn::Sub(a.v, b.v))
 KILN_OF_TWO(Lanes, operator*, Lanes, hn::Mul(a.v, b.v))
-KILN_OF_TWO(Lanes, operator/, Lanes, hn::Div(a.v, b.v))
 KILN_OF_TWO(Lanes, copysign, Lanes, hn::CopySign(a.v, b.v))
 KILN_OF_TWO(Which, operator<, Lanes, hn::Lt(a.v, b.v))
 KILN_OF_TWO(Which, operator<=, Lanes, hn::Le(a.v, b.v))
@@ -63,11 +62,15 @@ KILN_OF_TWO(Which, operator||, Which, hn::Or(a.m, b.m))
 KILN_OF_ONE(Which, isnan, hn::IsNaN(a.v))
 KILN_OF_ONE(Lanes, fabs, hn::Abs(a.v))
 KILN_OF_ONE(Lanes, sqrt, hn::Sqrt(a.v))
-// Highway's emulation loses the sign of a zero.
+// Highway's emulation loses the sign of a zero, and in some versions x / 0 is 0.
 #if HWY_TARGET == HWY_EMU128
+KILN_OF_TWO(Lanes, operator/, Lanes,
+            hn::IfThenElse(hn::Eq(b.v, hn::Zero(Tag<T>())),
+                           hn::Mul(a.v, hn::CopySign(hn::Inf(Tag<T>()), b.v)), hn::Div(a.v, b.v)))
 KILN_OF_ONE(Lanes, floor, hn::CopySign(hn::Floor(a.v), a.v))
 KILN_OF_ONE(Lanes, trunc, hn::CopySign(hn::Trunc(a.v), a.v))
 #else
+KILN_OF_TWO(Lanes, operator/, Lanes, hn::Div(a.v, b.v))
 KILN_OF_ONE(Lanes, floor, hn::Floor(a.v))
 KILN_OF_ONE(Lanes, trunc, hn::Trunc(a.v))
 #endif

@@ -12,7 +12,7 @@ namespace {
 // Shorter rows are quicker to gather into columns.
 std::size_t least_row(const Problem& problem) { return problem.finds_places() ? 2 * slack : 4; }
 
-// Smaller groups too.
+// So are smaller groups.
 bool suits_groups(const Problem& problem, std::size_t width, std::size_t inputs) {
   return !problem.finds_places() && width >= 3 && width * inputs >= 24;
 }

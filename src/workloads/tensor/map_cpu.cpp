@@ -1,5 +1,5 @@
 // Element-wise operations on the CPU. z is written tile by tile, in runs. An input that does not
-// lie as z does is first gathered into a buffer that stays in the cache.
+// lie as z does is first gathered into a buffer that stays in the cache, or the result is.
 #include <memory>
 
 #include "simd/matrix.hpp"
