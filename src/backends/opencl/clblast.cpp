@@ -3,6 +3,7 @@
 #include <clblast_c.h>
 
 #include <array>
+#include <complex>
 #include <filesystem>
 #include <map>
 
@@ -15,6 +16,26 @@ namespace {
 cl_mem memory_of(const Buffer& buffer) { return static_cast<cl_mem>(buffer.native()); }
 
 CLBlastTranspose transposed_if(bool yes) { return yes ? CLBlastTransposeYes : CLBlastTransposeNo; }
+
+// GCC's versions disagree on how a cl_float2 is passed, so where a routine would take one, its C++
+// form is called, with a std::complex.
+std::string symbol_of(Type type, std::string_view routine) {
+  static const std::map<std::string_view, const char*> with_complex{
+      {"axpy", "_ZN7clblast4AxpyISt7complexIfEEENS_10StatusCodeEmT_P7_cl_memmmS6_mm"},
+      {"geru",
+       "_ZN7clblast4GeruISt7complexIfEEENS_10StatusCodeENS_6LayoutEmmT_P7_cl_memmmS7_mmS7_mm"},
+      {"gemv",
+       "_ZN7clblast4GemvISt7complexIfEEENS_10StatusCodeENS_6LayoutENS_9TransposeEmmT_P7_cl_memmmS8_"
+       "mmS6_S8_mm"},
+      {"gemm",
+       "_ZN7clblast4GemmISt7complexIfEEENS_10StatusCodeENS_6LayoutENS_9TransposeES5_mmmT_P7_cl_"
+       "memmmS8_mmS6_S8_mm"}};
+  const auto found = with_complex.find(routine);
+  if (type != Type::c64 || found == with_complex.end())
+    return std::string("CLBlast") + "SDCZ"[blas_index(type)] + std::string(routine);
+  return std::string(found->second) + "PP17_cl_command_queuePP9_cl_event" +
+         (routine == "gemm" ? "S8_" : "");
+}
 
 class ClBlast final : public Blas {
  public:
@@ -74,19 +95,23 @@ class ClBlast final : public Blas {
   static void with_one(Type type, Call call) {
     if (type == Type::f32) return call(1.0F);
     if (type == Type::f64) return call(1.0);
-    type == Type::c64 ? call(cl_float2{{1, 0}}) : call(cl_double2{{1, 0}});
+    type == Type::c64 ? call(std::complex<float>(1)) : call(cl_double2{{1, 0}});
   }
 
   // The arguments have exactly the types of the routine's parameters.
   template <class... Args>
-  void run(Type type, const char* routine, Args... args) {
+  void run(Type type, std::string_view routine, Args... args) {
     void*& address = m_routines[{type, routine}];
-    if (address == nullptr)
-      address = m_library.get<void*>(
-          (std::string("CLBlast") + "SDCZ"[blas_index(type)] + routine).c_str());
-    check(reinterpret_cast<CLBlastStatusCode (*)(Args..., cl_command_queue*, cl_event*)>(address)(
-              args..., &m_queue, nullptr),
-          "calling CLBlast");
+    if (address == nullptr) address = m_library.get<void*>(symbol_of(type, routine).c_str());
+    const auto call = [&](auto... last) {
+      check(reinterpret_cast<CLBlastStatusCode (*)(Args..., decltype(last)...)>(address)(args...,
+                                                                                         last...),
+            "calling CLBlast");
+    };
+    cl_event* const no_event = nullptr;
+    // That form of gemm may be given a buffer to work in.
+    if (type == Type::c64 && routine == "gemm") return call(&m_queue, no_event, cl_mem{});
+    call(&m_queue, no_event);
   }
 
   Library m_library;
