@@ -7,6 +7,13 @@
 #define IN_ANY_ORDER _Pragma("unroll 4")
 #endif
 
+// Not every compiler vectorizes the loop of a CPU's lone work-item, so real numbers spell it out.
+#if defined(KILN_ON_HOST) && defined(__clang__) && !COMPLEX
+#define BY_VECTORS
+typedef Vector Unaligned __attribute__((aligned(sizeof(REAL))));
+#define VECTOR_FROM(pointer) (*(KILN_GLOBAL const Unaligned*)(pointer))
+#endif
+
 KILN_KERNEL void add_chunks(KILN_GLOBAL REAL* KILN_RESTRICT z,
                             KILN_GLOBAL const REAL* KILN_RESTRICT chunks, u64 length, u32 count) {
   KILN_FOR_EACH(i, length) {
@@ -24,8 +31,19 @@ KILN_KERNEL void dots(OPERANDS, u64 n, u64 lines, u64 chunk) {
   const u64 end = first + chunk < n ? first + chunk : n;
   x += KILN_GROUP % lines * n;
   Number sum = zero();
+  u64 i = first + KILN_ITEM;
+#ifdef BY_VECTORS
+  Vector sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+  for (; i + 4 * LANES <= end; i += 4 * LANES) {
+    KILN_UNROLL
+    for (u64 k = 0; k < 4; ++k)
+      sums[k] += VECTOR_FROM(x + i + k * LANES) * VECTOR_FROM(y + i + k * LANES);
+  }
+  for (; i + LANES <= end; i += LANES) sums[0] += VECTOR_FROM(x + i) * VECTOR_FROM(y + i);
+  sum = sum_of(sums[0] + sums[1] + sums[2] + sums[3]);
+#endif
   IN_ANY_ORDER
-  for (u64 i = first + KILN_ITEM; i < end; i += KILN_ITEMS) sum = plus(sum, times(x[i], y[i]));
+  for (; i < end; i += KILN_ITEMS) sum = plus(sum, times(x[i], y[i]));
 #if COMPLEX
   const REAL re = group_sum(sum.re, scratch);
   sum = number(re, group_sum(sum.im, scratch + 256));
@@ -67,7 +85,12 @@ KILN_KERNEL void combine(OPERANDS, u64 n, u64 groups_down, u64 chunk) {
 // Each group takes one chunk of z's columns.
 KILN_KERNEL void outer(OPERANDS, u64 n, u64 chunk) {
   for (u64 j = KILN_GROUP * chunk; j < (KILN_GROUP + 1) * chunk && j < n; ++j) {
-    for (u64 i = KILN_ITEM; i < n; i += KILN_ITEMS) z[j * n + i] = times(x[i], y[j]);
+    u64 i = KILN_ITEM;
+#ifdef BY_VECTORS
+    for (; i < n && (j * n + i) % LANES != 0; ++i) z[j * n + i] = x[i] * y[j];
+    for (; i + LANES <= n; i += LANES) store(VECTORS_AT(z + j * n + i), VECTOR_FROM(x + i) * y[j]);
+#endif
+    for (; i < n; i += KILN_ITEMS) z[j * n + i] = times(x[i], y[j]);
   }
 }
 

@@ -36,9 +36,13 @@ class DevicePlanner {
   }
 
  private:
-  Kernel& kernel(const char* name) {
-    const Program program = number_program(name, kernel_text::tuned, m_device, m_on.type);
+  Kernel& compiled(Program program, std::size_t bytes_passed) {
+    if (m_device.runs_on_host && is_past_cache(m_device, static_cast<double>(bytes_passed)))
+      program.defines["PAST_CACHE"] = "1";
     return m_state.kernel(program.source, program.defines);
+  }
+  Kernel& kernel(const char* name) {
+    return compiled(number_program(name, kernel_text::tuned, m_device, m_on.type), m_on.z.bytes());
   }
   void launch(Kernel& kernel, Grid grid, std::vector<Arg> args) {
     m_steps.emplace_back([&kernel, grid, args = std::move(args)] { kernel.launch(grid, args); });
@@ -55,10 +59,8 @@ class DevicePlanner {
   }
 
   void add() {
-    Program program = vector_program("stream_add", kernel_text::stream, m_device, m_real);
-    if (m_device.runs_on_host && is_past_cache(m_device, 3.0 * static_cast<double>(m_on.z.bytes())))
-      program.defines["PAST_CACHE"] = "1";
-    Kernel& adding = m_state.kernel(program.source, program.defines);
+    Kernel& adding = compiled(vector_program("stream_add", kernel_text::stream, m_device, m_real),
+                              3 * m_on.z.bytes());
     const size_t length = m_on.n * m_parts;
     launch(adding, vector_grid(m_device, adding, length, m_real),
            {m_on.z, m_on.x, m_on.y, length, m_real == Type::f64 ? Arg(0.0) : Arg(0.0F)});
