@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(kiln VERSION 0.2.0 DESCRIPTION "Burns in and measures compute nodes" LANGUAGES CXX)
+project(kiln VERSION 0.2.1 DESCRIPTION "Burns in and measures compute nodes" LANGUAGES CXX)
 
 option(KILN_TESTS "Build the tests" OFF)
 option(KILN_BENCHMARKS "Build the peers that the scripts in benchmarks/ run" OFF)
