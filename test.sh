@@ -58,7 +58,13 @@ sanitized() {
   OCL_ICD_VENDORS=/dev/null KILN_BUILD=$root/build/$1 "$tools/pytest" -q -rs -m sanitized
 }
 
-stage_asan() { LSAN_OPTIONS=suppressions=$root/tests/driver-leaks.txt sanitized asan -E nvrtc; }
+# The sanitizer guesses the size of a loaded driver's thread-local block from its address, and a
+# wrong guess crashes the leak check at exit.
+stage_asan() {
+  ASAN_OPTIONS=intercept_tls_get_addr=0 LSAN_OPTIONS=suppressions=$root/tests/driver-leaks.txt \
+    sanitized asan -E nvrtc
+}
+
 stage_tsan() { sanitized tsan -LE drivers; }
 
 stage_lint() {
