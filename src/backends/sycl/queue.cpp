@@ -63,9 +63,14 @@ class Pointer final : public Buffer {
 
 class Marker final : public Event {
  public:
-  explicit Marker(sycl::event made) : event(std::move(made)) {}
+  Marker(sycl::queue& queue, sycl::event made) : event(std::move(made)), m_queue(queue) {}
   void wait() override {
-    checked("waiting for the device", [&] { event.wait_and_throw(); });
+    checked("waiting for the device", [&] {
+      // Intel's runtime keeps one core for the thread that waits, but gives it no work while it
+      // waits for a profiling tag.
+      if (m_queue.get_device().is_cpu() && !is_done()) m_queue.wait_and_throw();
+      event.wait_and_throw();
+    });
   }
   double seconds_since(Event& earlier) override {
     wait();
@@ -75,12 +80,18 @@ class Marker final : public Event {
   sycl::event event;
 
  private:
+  [[nodiscard]] bool is_done() const {
+    return event.get_info<sycl::info::event::command_execution_status>() ==
+           sycl::info::event_command_status::complete;
+  }
   [[nodiscard]] std::int64_t end() const {
     return checked("timing", [&] {
       return static_cast<std::int64_t>(
           event.get_profiling_info<sycl::info::event_profiling::command_end>());
     });
   }
+
+  sycl::queue& m_queue;
 };
 
 // Compiled ahead of time, or else from its text by an OpenCL driver under the runtime.
@@ -192,7 +203,7 @@ class OpenDevice final : public Device, public Queue {
   }
   std::unique_ptr<Event> upload_beside(Buffer& to, const void* from, std::size_t bytes) override {
     return checked("copying to the device", [&] {
-      auto done = std::make_unique<Marker>(m_beside.memcpy(to.native(), from, bytes));
+      auto done = std::make_unique<Marker>(m_beside, m_beside.memcpy(to.native(), from, bytes));
       m_queue.ext_oneapi_submit_barrier({done->event});
       return done;
     });
@@ -223,7 +234,7 @@ class OpenDevice final : public Device, public Queue {
   std::unique_ptr<Event> mark() override {
     return checked("marking the queue", [&] {
       return std::make_unique<Marker>(
-          sycl::ext::oneapi::experimental::submit_profiling_tag(m_queue));
+          m_queue, sycl::ext::oneapi::experimental::submit_profiling_tag(m_queue));
     });
   }
   void finish() override {
