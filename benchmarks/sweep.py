@@ -1,6 +1,7 @@
 """Every family on every device, at sizes that nothing was tuned to, by their share of the roof.
 
-Small cases on a runtime are bound by its launch, so they are held against that instead. Then each
+Small cases on a runtime are bound by its launch, so they are held against that instead. A runtime
+that leaves cores idle lowers its own roof, so that is held against the first device's. Then each
 command's own time follows.
 """
 
@@ -58,6 +59,12 @@ def main() -> int:
         print(f"{device}: {len(found)} cases, with a median of {found[len(found) // 2][0]:.0%}")
         for share, title in found[: options.worst]:
             print(f"  {share:4.0%} {title}", flush=True)
+    peaks = kiln_results("bench", "peak.fma", "-atype=f32", "--device", ",".join(options.devices))
+    rates = {peak["device"]: peak["flops_per_second"] for peak in peaks}
+    roofs = {device: rates[device] / rates[options.devices[0]] for device in options.devices}
+    print(
+        "peak.fma:", *(f"{device} {share:.2f}x," for device, share in roofs.items()), "target 0.8"
+    )
     helping, listing = seconds_of("--help"), seconds_of("devices")
     print(f"--help: {1e3 * helping:.1f} ms, target 10; devices: {listing:.2f} s, target 1")
     print(f"bench --list: {1e3 * seconds_of('bench', '--list'):.1f} ms")
@@ -72,7 +79,7 @@ def main() -> int:
             for command in ("report", "report --format=html", "fleet", f"compare {path}"):
                 seconds = seconds_of(*command.split(), path)
                 print(f"{command.replace(str(path), '')} on {len(lines)} lines: {seconds:.3f} s")
-    return 0 if helping <= 0.01 and listing <= 1 else 1
+    return 0 if helping <= 0.01 and listing <= 1 and min(roofs.values()) >= 0.8 else 1
 
 
 if __name__ == "__main__":

@@ -166,17 +166,23 @@ void expect_known_as(State& state, const tensor::Problem& problem, const Known& 
 
 inline void check_known_values(Device& device, const DeviceInfo& info, const std::string& type) {
   for (const auto& [family, op, values] : known_values()) {
-    Params params{{"op", op},  {"type", type},    {"order", "c"},
-                  {"step", 1}, {"inplace", "no"}, {"shape", std::to_string(values.x.size() * 37)}};
-    if (family == tensor::Family::reduce) params["axis"] = "all";
-    const tensor::Problem problem(family, params);
-    const auto run = [&, known = values](State& state) {
-      (type == "f16" ? expect_known_as<Half>
-                     : (type == "f32" ? expect_known_as<float> : expect_known_as<double>))(
-          state, problem, known);
+    const auto check = [&, family = family, op = op, known = values](const std::string& shape,
+                                                                     const char* axis) {
+      Params params{{"op", op},  {"type", type},    {"order", "c"},
+                    {"step", 1}, {"inplace", "no"}, {"shape", shape}};
+      if (family == tensor::Family::reduce) params["axis"] = axis;
+      const tensor::Problem problem(family, params);
+      const auto run = [&](State& state) {
+        (type == "f16" ? expect_known_as<Half>
+                       : (type == "f32" ? expect_known_as<float> : expect_known_as<double>))(
+            state, problem, known);
+      };
+      const Result result = run_case(device, info, {"known", run}, params);
+      EXPECT_EQ(result.status, Status::ok) << op << ": " << result.reason;
     };
-    const Result result = run_case(device, info, {"known", run}, params);
-    EXPECT_EQ(result.status, Status::ok) << op << ": " << result.reason;
+    check(std::to_string(values.x.size() * 37), "all");
+    // Many short rows take other loops than one long one.
+    if (op == std::string_view("argmax")) check(fmt::format("37x{}", values.x.size()), "1");
   }
 }
 

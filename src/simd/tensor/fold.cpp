@@ -70,11 +70,16 @@ template <class S>
 HWY_INLINE std::int64_t place_in_row(const S* x, const Fold& fold, Lanes<Real<S>> wanted) {
   const Tag<Real<S>> d;
   std::int64_t first = INT64_MAX;
-  for (std::size_t i = 0; i < fold.inputs; i += hn::Lanes(d)) {
-    const auto each = load(x + i);
+  // A branch for each vector would be mispredicted once in every row.
+  for (std::size_t i = 0; i < fold.inputs; i += 64) {
     std::uint64_t found = 0;
-    hn::StoreMaskBits(d, (each == wanted || isnan(each)).m,
-                      reinterpret_cast<std::uint8_t*>(&found));
+    for (std::size_t j = 0; j < 64 && i + j < fold.inputs; j += hn::Lanes(d)) {
+      const auto each = load(x + i + j);
+      std::uint64_t some = 0;
+      hn::StoreMaskBits(d, (each == wanted || isnan(each)).m,
+                        reinterpret_cast<std::uint8_t*>(&some));
+      found |= some << j;
+    }
     for (; found != 0; found &= found - 1) {
       const std::size_t at = i + static_cast<std::size_t>(std::countr_zero(found));
       if (at < fold.inputs) first = std::min(first, fold.order[at].counted);

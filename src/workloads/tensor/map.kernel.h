@@ -40,28 +40,84 @@ KILN_KERNEL void map(KILN_GLOBAL REAL* z, KILN_GLOBAL const REAL* x, KILN_GLOBAL
 
 #elif defined(KILN_ON_HOST)
 
+// How far along its rows an operand is prefetched.
+#define AHEAD (256 / sizeof(REAL))
+// As much of a side as one square takes.
+#define WHOLE(side) ((side) < LANES ? (side) : LANES)
+
+// `height` rows of `width` elements, which are `along` apart in a row and `down` in a column.
+__attribute__((always_inline)) KILN_FUNCTION void fetch_square(Numbers* rows,
+                                                               KILN_GLOBAL const REAL* from,
+                                                               u64 along, u64 down, u32 width,
+                                                               u32 height) {
+  if (along <= 1 || down != 1) {
+    for (u32 row = 0; row < height; ++row) {
+      if (along == 1) prefetch_at(from + row * down + AHEAD);
+      rows[row] = widen_all(spaced(from + row * down, along, width));
+    }
+    return;
+  }
+  // Taking apart the even and the odd lanes, once for each bit of a lane's number, transposes.
+  N square[LANES];
+  EACH(l) {
+    prefetch_at(from + l * along + AHEAD);
+    square[l] = widen_all(spaced(from + (l < width ? l * along : 0), 1, LANES)).wide[0];
+  }
+  KILN_UNROLL
+  for (u32 bit = 1; bit < LANES; bit *= 2) {
+    N before[LANES];
+    EACH(l) before[l] = square[l];
+    EACH(l) {
+      const N a = before[2 * l % LANES];
+      const N b = before[2 * l % LANES + 1];
+      square[l] = l < LANES / 2 ? (N)(a.even, b.even) : (N)(a.odd, b.odd);
+    }
+  }
+  EACH(l) if (l < TILE_HEIGHT) rows[l].wide[0] = square[l];
+}
+
+__attribute__((always_inline)) KILN_FUNCTION void map_square(KILN_GLOBAL REAL* z,
+                                                             KILN_GLOBAL const REAL* x,
+                                                             KILN_GLOBAL const REAL* y, u32 width,
+                                                             u32 height) {
+  Numbers xs[LANES];
+  Numbers ys[LANES];
+  fetch_square(xs, x, X_AT(1), X_AT(TILE_WIDTH), width, height);
+  fetch_square(ys, y, Y_AT(1), Y_AT(TILE_WIDTH), width, height);
+  for (u32 row = 0; row < height; ++row, z += Z_AT(TILE_WIDTH)) {
+    const Stored result = apply_all(xs[row], ys[row]);
+    if (Z_AT(1) == 1) prefetch_at(z + AHEAD);
+    if (Z_AT(1) == 1 && width == LANES) {
+      JOIN(vstore, LANES)(result.all, 0, z);
+    } else {
+      EACH(l) if (l < width) z[(u64)l * Z_AT(1)] = result.each[l];
+    }
+  }
+}
+
 // Where orders differ, the work goes tile by tile, and offsets are those from a tile's CORNER. A
-// CPU takes a tile's rows in vectors, and its cache holds the lines that it has begun.
+// CPU takes squares of a tile's first two dimensions, and its cache holds the lines that it has
+// begun.
 KILN_KERNEL void map(KILN_GLOBAL REAL* z, KILN_GLOBAL const REAL* x, KILN_GLOBAL const REAL* y) {
-  KILN_FOR_EACH(tile, TILES) {
-    const INDEX left = INNER - (INDEX)tile % TILES_ACROSS * TILE_WIDTH;
-    const u32 width = left < TILE_WIDTH ? (u32)left : TILE_WIDTH;
-    for (u32 row = 0; row < TILE; row += TILE_WIDTH) {
-      if (!IS_INSIDE(tile, row)) continue;
-      KILN_GLOBAL const REAL* xs = x + X_CORNER(tile) + X_AT(row);
-      KILN_GLOBAL const REAL* ys = y + Y_CORNER(tile) + Y_AT(row);
-      KILN_GLOBAL REAL* zs = z + Z_CORNER(tile) + Z_AT(row);
-      u32 i = 0;
-      for (; i + LANES <= width; i += LANES) {
-        const Stored result = apply_all(widen_all(spaced(xs + (u64)i * X_AT(1), X_AT(1), LANES)),
-                                        widen_all(spaced(ys + (u64)i * Y_AT(1), Y_AT(1), LANES)));
-        if (Z_AT(1) == 1) JOIN(vstore, LANES)(result.all, 0, zs + i);
-        if (Z_AT(1) != 1) EACH(l) zs[(u64)(i + l) * Z_AT(1)] = result.each[l];
+  EACH_JOB(job, TILES) {
+    const INDEX tile = (INDEX)job;
+    const u32 width = (u32)min((INDEX)TILE_WIDTH, (INDEX)LEFT_ACROSS(tile));
+    const u32 height = (u32)min((INDEX)TILE_HEIGHT, (INDEX)LEFT_DOWN(tile));
+    for (u32 plane = 0; plane < TILE; plane += TILE_WIDTH * TILE_HEIGHT) {
+      if (!IS_INSIDE(tile, plane)) continue;
+      for (u32 row = 0; row < height; row += LANES) {
+        for (u32 column = 0; column < width; column += LANES) {
+          const u32 i = plane + row * TILE_WIDTH + column;
+          KILN_GLOBAL const REAL* xs = x + X_CORNER(tile) + X_AT(i);
+          KILN_GLOBAL const REAL* ys = y + Y_CORNER(tile) + Y_AT(i);
+          KILN_GLOBAL REAL* zs = z + Z_CORNER(tile) + Z_AT(i);
+          if (column + WHOLE(TILE_WIDTH) <= width && row + WHOLE(TILE_HEIGHT) <= height) {
+            map_square(zs, xs, ys, WHOLE(TILE_WIDTH), WHOLE(TILE_HEIGHT));
+          } else {
+            map_square(zs, xs, ys, WHOLE(width - column), WHOLE(height - row));
+          }
+        }
       }
-      if (i == width) continue;
-      const Stored result = apply_all(widen_all(spaced(xs + (u64)i * X_AT(1), X_AT(1), width - i)),
-                                      widen_all(spaced(ys + (u64)i * Y_AT(1), Y_AT(1), width - i)));
-      EACH(l) if (i + l < width) zs[(u64)(i + l) * Z_AT(1)] = result.each[l];
     }
   }
 }

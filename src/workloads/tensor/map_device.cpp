@@ -21,20 +21,35 @@ void define_run(Source& text, const Dims& dims, Operand operand) {
 }
 
 // Returns how many tiles there are.
-std::size_t define_tiles(Source& text, const Dims& dims, std::vector<Operand> staged, Type type,
+std::size_t define_tiles(Source& text, Dims dims, std::vector<Operand> staged, Type type,
                          bool on_host) {
-  // On a GPU, within the 32 kB of local memory that every one has.
-  const std::size_t size =
-      (on_host ? 65536 : 8192) / std::max<std::size_t>(size_of(type), 4) / staged.size();
+  if (on_host) {
+    // The squares' other side is the one along which the input's elements lie closest.
+    const auto down =
+        std::ranges::min_element(dims.begin() + 1, dims.end(), {},
+                                 [&](const Dim& dim) { return dim.strides[staged[0]] - 1; });
+    std::rotate(dims.begin() + 1, down, down + 1);
+    // Rows that would leave most of a vector empty become columns.
+    if (dims[0].size < 8 && dims[1].size > 2 * dims[0].size) std::swap(dims[0], dims[1]);
+  }
+  // On a GPU, within the 32 kB of local memory that every one has. Memory needs longer runs of a
+  // CPU than a cache does.
+  const std::size_t bytes =
+      on_host ? std::clamp<std::size_t>(volume(dims) / 4, 32768, 262144) : 8192;
+  const std::size_t size = bytes / std::max<std::size_t>(size_of(type), 4) / staged.size();
   std::vector<Operand> leaders = staged;
   leaders.insert(leaders.begin(), of_z);
   const Dims tile = tile_of(dims, leaders, {size, size, size});
   const Tiling tiling(dims, tile);
   text.define("TILE", volume(tile));
   text.define("TILE_WIDTH", tile[0].size);
-  text.define("INNER", dims[0].size);
+  text.define("TILE_HEIGHT", tile[1].size);
   text.define("TILES", volume(tiling.grid()));
-  text.define("TILES_ACROSS", tiling.grid()[0].size);
+  for (std::size_t i = 0; const char* name : {"LEFT_ACROSS(t)", "LEFT_DOWN(t)"}) {
+    text.define(name, fmt::format("({} - {} * {}U)", dims[i].size,
+                                  text.coordinate("t", tiling.grid(), i), tile[i].size));
+    ++i;
+  }
   std::string inside = "true";
   for (std::size_t i = 0; i < dims.size(); ++i) {
     if (dims[i].size % tile[i].size == 0) continue;

@@ -33,6 +33,16 @@ typedef union {
   KILN_UNROLL   \
   for (u32 l = 0; l < LANES; ++l)
 
+// A GPU has a group for each job. A CPU's groups share them evenly, since they may be few.
+#ifdef KILN_ON_HOST
+#define EACH_JOB(job, jobs)                                \
+  for (u64 job = KILN_GROUP * (jobs) / KILN_GROUPS,        \
+           last = (KILN_GROUP + 1) * (jobs) / KILN_GROUPS; \
+       job < last; ++job)
+#else
+#define EACH_JOB(job, jobs) const u64 job = KILN_GROUP;
+#endif
+
 #if defined(__OPENCL_VERSION__)
 KILN_FUNCTION float float_of(u16 bits) { return vload_half(0, (const half*)&bits); }
 KILN_FUNCTION u16 half_of(float value) {
@@ -60,6 +70,12 @@ KILN_FUNCTION u16 half_of(float value) {
 #define widen(value) (value)
 #define narrow(value) (value)
 #endif
+
+KILN_FUNCTION void prefetch_at(KILN_GLOBAL const REAL* soon) {
+#if defined(KILN_ON_HOST) && defined(__clang__)
+  __builtin_prefetch(soon);
+#endif
+}
 
 // The first `filled` lanes come from elements that are `step` apart.
 KILN_FUNCTION Stored spaced(KILN_GLOBAL const REAL* from, u64 step, u32 filled) {

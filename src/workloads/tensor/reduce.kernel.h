@@ -4,7 +4,7 @@
 
 typedef struct {
   NUMBER value;
-  u64 place;  // For argmax.
+  INDEX place;  // For argmax.
 } Best;
 
 KILN_FUNCTION N apply(N a, N b) { return FORMULA; }
@@ -23,18 +23,18 @@ KILN_FUNCTION Best combine(Best one, Best other) {
 
 // `Marks` are the results of comparisons, as wide as places are.
 #ifdef KILN_ON_HOST
-typedef JOIN(ulong, LANES) WidePlaces;
-typedef JOIN(long, LANES) Marks;
-#define MARKS(condition) JOIN(convert_long, LANES)(condition)
+typedef JOIN(JOIN(u, MARK), LANES) WidePlaces;
+typedef JOIN(MARK, LANES) Marks;
+#define MARKS(condition) JOIN(JOIN(convert_, MARK), LANES)(condition)
 #else
-typedef u64 WidePlaces;
+typedef INDEX WidePlaces;
 typedef int Marks;
 #define MARKS(condition) (condition)
 #endif
 
 typedef union {
   WidePlaces wide[LANES / WIDTH];
-  u64 each[LANES];
+  INDEX each[LANES];
 } Places;
 
 typedef struct {
@@ -47,33 +47,49 @@ KILN_FUNCTION Best lane(const Bests* bests, u32 l) {
   return best;
 }
 
+// As `combine`, lane by lane. Others that are known to come later never win a tie.
+KILN_FUNCTION void merge(Bests* bests, const Bests* others, bool come_later) {
+  KILN_UNROLL
+  for (u32 i = 0; i < LANES / WIDTH; ++i) {
+    const N a = bests->values.wide[i];
+    const N b = others->values.wide[i];
+#if FINDS_PLACES
+    const Marks earlier = MARKS(others->places.wide[i] < bests->places.wide[i]);
+    const Marks ties = MARKS((a == b) | ((a != a) & (b != b)));
+    const Marks beats = MARKS(!(b <= a) & (a == a));
+    const Marks wins = come_later ? beats : (ties & earlier) | beats;
+    bests->places.wide[i] = wins ? others->places.wide[i] : bests->places.wide[i];
+#endif
+    bests->values.wide[i] = apply(a, b);
+  }
+}
+
 // `filled` lanes of the vector at `at` are inputs.
 KILN_FUNCTION void take(Bests* bests, KILN_GLOBAL const REAL* x, KILN_GLOBAL const u64* places,
-                        INDEX at, u64 place, u32 filled) {
+                        INDEX at, INDEX place, u32 filled) {
   Stored stored;
   if (IS_ALIGNED) {
     stored.all = *VECTORS_AT(x + at);
   } else {
     stored = spaced(x + at, X_STEP, filled);
   }
-  Numbers inputs = widen_all(stored);
-  if (filled < LANES) EACH(l) inputs.each[l] = l < filled ? inputs.each[l] : START;
-#if FINDS_PLACES
+  Bests inputs;
+  inputs.values = widen_all(stored);
+  if (INNER_IS_REDUCED && filled < LANES)
+    EACH(l) inputs.values.each[l] = l < filled ? inputs.values.each[l] : START;
+  EACH(l) inputs.places.each[l] = READS_PLACES ? (INDEX)places[at + l] : place + l * PLACE_STEP;
+  merge(bests, &inputs, PLACES_RISE);
+}
+
+// Leaves the best of all lanes in the first.
+KILN_FUNCTION void merge_lanes(Bests* bests) {
   KILN_UNROLL
-  for (u32 i = 0; i < LANES / WIDTH; ++i) {
-    const N a = bests->values.wide[i];
-    const N b = inputs.wide[i];
-    Places own;
-    EACH(l) own.each[l] = READS_PLACES ? places[at + l] : place + l * PLACE_STEP;
-    const Marks earlier = MARKS(own.wide[i] < bests->places.wide[i]);
-    const Marks ties = MARKS(a == b || (isnan(a) && isnan(b)));
-    const Marks beats = MARKS(b > a || (isnan(b) && !isnan(a)));
-    bests->places.wide[i] = ((ties & earlier) | beats) ? own.wide[i] : bests->places.wide[i];
+  for (u32 reach = LANES / 2; reach > 0; reach /= 2) {
+    Bests others;
+    EACH(l) others.values.each[l] = bests->values.each[l ^ reach];
+    EACH(l) others.places.each[l] = bests->places.each[l ^ reach];
+    merge(bests, &others, false);
   }
-#endif
-  KILN_UNROLL
-  for (u32 i = 0; i < LANES / WIDTH; ++i)
-    bests->values.wide[i] = apply(bests->values.wide[i], inputs.wide[i]);
 }
 
 KILN_FUNCTION u32 filled_lanes(INDEX unit) {
@@ -90,52 +106,60 @@ KILN_FUNCTION RESULT result_of(NUMBER value) {
 #endif
 }
 
-#ifdef KILN_ON_HOST
-#define EACH_JOB(job, jobs) KILN_FOR_EACH(job, jobs)
+#if defined(KILN_ON_HOST) && REDUCED <= 16
+#define UNROLL_UNITS KILN_UNROLL
 #else
-#define EACH_JOB(job, jobs) const u64 job = KILN_GROUP;
+#define UNROLL_UNITS _Pragma("unroll 4")
 #endif
 
 KILN_KERNEL void reduce(KILN_GLOBAL RESULT* z, KILN_GLOBAL NUMBER* values, KILN_GLOBAL u64* found,
                         KILN_GLOBAL const REAL* KILN_RESTRICT x, KILN_GLOBAL const u64* places,
                         u32 along, u64 parts) {
-#ifndef KILN_ON_HOST
+#ifdef KILN_ON_HOST
+  // As constants, these cost a short job nothing.
+  const u32 item = 0;
+  const u32 across = along = 1;
+#else
   KILN_LOCAL Best shared[256];
-#endif
+  const u32 item = KILN_ITEM;
   const u32 across = KILN_ITEMS / along;
-  const u32 turn = INNER_IS_REDUCED ? KILN_ITEM % along : KILN_ITEM / across;
+#endif
+  if (IS_ONE_PART) parts = 1;
+  const u32 turn = INNER_IS_REDUCED ? item % along : item / across;
   const INDEX blocks = (KEPT + across - 1) / across;
   const INDEX share = (INDEX)((REDUCED + parts * along - 1) / (parts * along) * along);
   EACH_JOB(job, blocks * parts) {
-    const INDEX part = (INDEX)job / blocks;
+    const INDEX part = parts == 1 ? 0 : (INDEX)job / blocks;
     const INDEX kept =
-        (INDEX)job % blocks * across + (INNER_IS_REDUCED ? KILN_ITEM / along : KILN_ITEM % across);
-    const INDEX end =
-        kept >= KEPT ? 0 : ((part + 1) * share < REDUCED ? (part + 1) * share : REDUCED);
+        ((INDEX)job - part * blocks) * across + (INNER_IS_REDUCED ? item / along : item % across);
+    const bool is_idle = across > 1 && kept >= KEPT;
+    const INDEX end = is_idle ? 0 : ((part + 1) * share < REDUCED ? (part + 1) * share : REDUCED);
     // If every input is the start itself, the first place is right.
     Bests bests;
     EACH(l) {
       bests.values.each[l] = START;
       bests.places.each[l] = 0;
     }
-    _Pragma("unroll 4") for (INDEX unit = part * share + turn; unit < end; unit += along) {
-      take(&bests, x, places, X_KEPT(kept) + X_REDUCED(unit), PLACE(unit),
-           filled_lanes(INNER_IS_REDUCED ? unit : kept));
+    UNROLL_UNITS
+    for (INDEX unit = part * share + turn; unit < end; unit += along) {
+      const INDEX at = X_KEPT(kept) + X_REDUCED(unit);
+      prefetch_at(x + at + AHEAD(unit));
+      take(&bests, x, places, at, PLACE(unit), filled_lanes(INNER_IS_REDUCED ? unit : kept));
     }
+    if (INNER_IS_REDUCED) merge_lanes(&bests);
     KILN_UNROLL
     for (u32 l = 0; l < (INNER_IS_REDUCED ? 1 : LANES); ++l) {
       Best best = lane(&bests, l);
-      if (INNER_IS_REDUCED) EACH(k) if (k > 0 && k < INNER) best = combine(best, lane(&bests, k));
 #ifndef KILN_ON_HOST
       for (u32 reach = along / 2; reach > 0; reach /= 2) {
-        if (turn >= reach) shared[KILN_ITEM] = best;
+        if (turn >= reach) shared[item] = best;
         KILN_BARRIER();
         if (turn < reach)
-          best = combine(best, shared[KILN_ITEM + reach * (INNER_IS_REDUCED ? 1 : across)]);
+          best = combine(best, shared[item + reach * (INNER_IS_REDUCED ? 1 : across)]);
         KILN_BARRIER();
       }
 #endif
-      if (turn == 0 && kept < KEPT && (INNER_IS_REDUCED || l < filled_lanes(kept))) {
+      if (turn == 0 && !is_idle && (INNER_IS_REDUCED || l < filled_lanes(kept))) {
         const u64 at = (u64)part * OUTPUTS + Z_AT(kept) + l * Z_STEP;
         if (FINDS_PLACES) found[at] = best.place;
         if (parts > 1) values[at] = best.value;

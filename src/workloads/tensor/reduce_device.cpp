@@ -20,9 +20,18 @@ struct Pass {
   u64 parts;
 };
 
+// Finding a place across lanes costs a CPU more than gathering one input each of many short rows.
+bool gathers_rows(const DeviceInfo& device, const Problem& problem, const Dims& dims) {
+  return device.runs_on_host && problem.finds_places() && dims.size() > 1 &&
+         dims[0].strides[of_z] == 0 && dims[0].size <= 16 && dims[1].strides[of_z] != 0 &&
+         dims[1].size >= 16;
+}
+
 Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) {
   const DeviceInfo& device = state.device();
   const Type stored = is_second ? computed_type(problem.type) : problem.type;
+  const bool gathers = gathers_rows(device, problem, dims);
+  if (gathers) std::swap(dims[0], dims[1]);
   const Dim inner = dims[0];
   const std::size_t lanes =
       std::clamp(std::bit_ceil(inner.size), std::size_t{2}, lanes_for(device, stored));
@@ -33,12 +42,17 @@ Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) 
   Dims reduced;
   for (const Dim& dim : dims) (dim.strides[of_z] == 0 ? reduced : kept).push_back(dim);
 
+  const bool is_one_part = is_second || volume(reduced) <= 16;
+  const bool has_columns = device.runs_on_host && !inner_is_reduced && dims[0].size > 1 && !gathers;
+  const std::size_t row_bytes = inner.size * inner.strides[of_x] * size_of(stored);
   Source text(device, problem, stored, lanes);
   const bool is_aligned = inner.strides[of_x] == 1 && (inner.size % lanes == 0 || dims.size() == 1);
   for (const auto& [name, number] : std::initializer_list<std::pair<const char*, std::size_t>>{
            {"INNER", inner.size},
            {"INNER_IS_REDUCED", inner_is_reduced},
            {"IS_ALIGNED", is_aligned},
+           {"IS_ONE_PART", is_one_part},
+           {"PLACES_RISE", !is_second && !is_transposed(reduced, of_y)},
            {"X_STEP", inner.strides[of_x]},
            {"PLACE_STEP", inner.strides[of_y]},
            {"Z_STEP", inner.strides[of_z]},
@@ -50,6 +64,10 @@ Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) 
            {"GIVES_HALVES", problem.type == Type::f16},
            {"DIVISOR", problem.operation().name == "mean" ? problem.inputs() : 1}})
     text.define(name, number);
+  // Long rows are read side by side, and each needs less of a lead. Gathered units share their
+  // lines.
+  const std::size_t ahead = (has_columns && row_bytes > 1024 ? 256 : 4096) / size_of(stored);
+  text.define("AHEAD(unit)", fmt::format("({} + (unit) * {})", ahead, gathers ? lanes - 1 : 0));
   text.define("RESULT", c_name(problem.type));
   text.define("START",
               fmt::format("(NUMBER)KILN_F32_FROM({}U)", bits_of(problem.operation().start)));
@@ -69,10 +87,10 @@ Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) 
   const std::size_t units = std::max(device.compute_units, 1U);
   const std::size_t most_parts = volume(reduced) / along / (device.runs_on_host ? 1024 : 16);
   std::size_t parts = std::max<std::size_t>(std::min(32 * units / blocks, most_parts), 1);
-  // A CPU walks down a few long rows side by side far faster than down all of them.
-  if (device.runs_on_host && !inner_is_reduced && dims[0].size >= 16)
-    parts = simd::divide_up(volume(reduced), problem.finds_places() ? 48 : 24);
-  if (is_second) parts = 1;
+  // A CPU walks down a few rows side by side far faster than down all of them.
+  if (has_columns)
+    parts = simd::divide_up(volume(reduced), std::max<std::size_t>(48, 16384 / row_bytes));
+  if (is_one_part) parts = 1;
   const std::size_t groups =
       device.runs_on_host ? grid_for(device, kernel, volume(problem.dims)).groups : blocks * parts;
   return {&kernel, {groups, items}, static_cast<u32>(along), parts};

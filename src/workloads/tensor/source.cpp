@@ -26,6 +26,7 @@ Source::Source(const DeviceInfo& device, const Problem& problem, Type stored, st
                {"HALVES", stored == Type::f16 ? "1" : "0"},
                {"LANES", std::to_string(lanes)},
                {"INDEX", m_is_small ? "u32" : "u64"},
+               {"MARK", m_is_small ? "int" : "long"},
                {"FORMULA", std::string(problem.operation().formula)},
                {"KILN_NO_FUSING", "1"}};
 }
