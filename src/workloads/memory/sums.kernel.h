@@ -17,10 +17,21 @@
 KILN_FUNCTION u32 sum_of_words(KILN_GLOBAL const u32* words, u64 length, u64 stride) {
   u32 sum = 0;
   u64 i = 0;
+#if defined(KILN_ON_HOST) || defined(HAS_OWN_VECTORS)
+  // Setting up a loop of vectors would cost more than these few words.
+  if (length < 16) {
+    KILN_UNROLL
+    for (; i < 15; ++i) {
+      if (i == length) break;
+      sum += words[i * stride];
+    }
+    return sum;
+  }
+#endif
 #if defined(KILN_ON_HOST) && defined(__clang__)
   // These compilers vectorize across work-items, of which a CPU's group has one.
   typedef u32 Line __attribute__((ext_vector_type(16), aligned(4)));
-  if (stride == 1 && length >= 16) {
+  if (stride == 1) {
     Line sums = 0;
     for (; i + 16 <= length; i += 16) sums += *(KILN_GLOBAL const Line*)(words + i);
     sums.lo += sums.hi;
