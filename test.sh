@@ -59,10 +59,10 @@ sanitized() {
 }
 
 # The sanitizer guesses the size of a loaded driver's thread-local block from its address, and a
-# wrong guess crashes the leak check at exit.
+# wrong guess crashes the leak check at exit. GCC 13's fake stack is not aligned for AVX-512.
 stage_asan() {
-  ASAN_OPTIONS=intercept_tls_get_addr=0 LSAN_OPTIONS=suppressions=$root/tests/driver-leaks.txt \
-    sanitized asan -E nvrtc
+  ASAN_OPTIONS=intercept_tls_get_addr=0:detect_stack_use_after_return=0 \
+    LSAN_OPTIONS=suppressions=$root/tests/driver-leaks.txt sanitized asan -E nvrtc
 }
 
 stage_tsan() { sanitized tsan -LE drivers; }
