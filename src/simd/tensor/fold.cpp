@@ -73,7 +73,9 @@ HWY_INLINE std::int64_t place_in_row(const S* x, const Fold& fold, Lanes<Real<S>
   // A branch for each vector would be mispredicted once in every row.
   for (std::size_t i = 0; i < fold.inputs; i += 64) {
     std::uint64_t found = 0;
-    for (std::size_t j = 0; j < 64 && i + j < fold.inputs; j += hn::Lanes(d)) {
+    KILN_UNROLL
+    for (std::size_t j = 0; j < 64; j += lanes_of<Real<S>>) {
+      if (i + j >= fold.inputs) break;
       const auto each = load(x + i + j);
       std::uint64_t some = 0;
       hn::StoreMaskBits(d, (each == wanted || isnan(each)).m,
