@@ -7,8 +7,6 @@
 
 namespace kiln::tensor {
 
-inline bool is_reduced(const Dim& dim) { return dim.strides[of_z] == 0; }
-
 enum class FoldWay : std::uint8_t {
   rows,
   columns,

@@ -21,6 +21,8 @@ struct Dim {
   Strides strides;
 };
 
+inline bool is_reduced(const Dim& dim) { return dim.strides[of_z] == 0; }
+
 /// The first varies fastest.
 using Dims = std::vector<Dim>;
 

@@ -32,8 +32,8 @@ std::size_t define_tiles(Source& text, Dims dims, std::vector<Operand> staged, T
     // Rows that would leave most of a vector empty become columns.
     if (dims[0].size < 8 && dims[1].size > 2 * dims[0].size) std::swap(dims[0], dims[1]);
   }
-  // On a GPU, within the 32 kB of local memory that every one has. Memory needs longer runs of a
-  // CPU than a cache does.
+  // A CPU's tile grows with the tensor, since memory needs longer runs than a cache does. A GPU's
+  // stays within the 32 kB of local memory that every one has.
   const std::size_t bytes =
       on_host ? std::clamp<std::size_t>(volume(dims) / 4, 32768, 262144) : 8192;
   const std::size_t size = bytes / std::max<std::size_t>(size_of(type), 4) / staged.size();

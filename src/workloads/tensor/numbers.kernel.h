@@ -9,12 +9,10 @@
 typedef JOIN(NUMBER, LANES) N;
 #define WIDTH LANES
 #define anywhere(condition) any(condition)
-#define FIRST_LANE(all) (all).s0
 #else
 typedef NUMBER N;
 #define WIDTH 1
 #define anywhere(condition) (condition)
-#define FIRST_LANE(all) (all)
 #endif
 #define choose(condition, then, otherwise) ((condition) ? (then) : (otherwise))
 #define GENERIC KILN_FUNCTION

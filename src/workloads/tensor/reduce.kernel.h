@@ -1,6 +1,7 @@
-// Reductions. x's innermost dimension is cut into vectors, which makes KEPT units of outputs with
-// REDUCED units of inputs each. Of a group's items, `along` share the inputs of one kept unit. With
-// several `parts`, each takes some of the inputs, and a second launch reduces what they leave.
+// Reductions. One dimension, usually x's innermost, is cut into vectors, which makes KEPT units of
+// outputs with REDUCED units of inputs each. Of a group's items, `along` share the inputs of one
+// kept unit. With several `parts`, each takes some of the inputs, and a second launch reduces what
+// they leave.
 
 typedef struct {
   NUMBER value;
@@ -8,18 +9,6 @@ typedef struct {
 } Best;
 
 KILN_FUNCTION N apply(N a, N b) { return FORMULA; }
-
-KILN_FUNCTION Best combine(Best one, Best other) {
-  const NUMBER a = one.value;
-  const NUMBER b = other.value;
-  // Without branches, which random data would defeat.
-  const int ties = (a == b) | ((a != a) & (b != b));
-  const int wins = (ties & (other.place < one.place)) | (b > a) | ((b != b) & (a == a));
-  Best best;
-  best.value = FIRST_LANE(apply((N)a, (N)b));
-  best.place = wins ? other.place : one.place;
-  return best;
-}
 
 // `Marks` are the results of comparisons, as wide as places are.
 #ifdef KILN_ON_HOST
@@ -47,18 +36,31 @@ KILN_FUNCTION Best lane(const Bests* bests, u32 l) {
   return best;
 }
 
-// As `combine`, lane by lane. Others that are known to come later never win a tie.
+// Argmax prefers NaN, then the larger, then the earlier. Without branches, which random data would
+// defeat.
+KILN_FUNCTION WidePlaces better_place(N a, WidePlaces of_a, N b, WidePlaces of_b, bool b_is_later) {
+  const Marks ties = MARKS((a == b) | ((a != a) & (b != b)));
+  const Marks beats = MARKS(!(b <= a) & (a == a));
+  const Marks wins = b_is_later ? beats : (ties & MARKS(of_b < of_a)) | beats;
+  return wins ? of_b : of_a;
+}
+
+#ifndef KILN_ON_HOST
+KILN_FUNCTION Best combine(Best a, Best b) {
+  const Best best = {apply(a.value, b.value),
+                     better_place(a.value, a.place, b.value, b.place, false)};
+  return best;
+}
+#endif
+
 KILN_FUNCTION void merge(Bests* bests, const Bests* others, bool come_later) {
   KILN_UNROLL
   for (u32 i = 0; i < LANES / WIDTH; ++i) {
     const N a = bests->values.wide[i];
     const N b = others->values.wide[i];
 #if FINDS_PLACES
-    const Marks earlier = MARKS(others->places.wide[i] < bests->places.wide[i]);
-    const Marks ties = MARKS((a == b) | ((a != a) & (b != b)));
-    const Marks beats = MARKS(!(b <= a) & (a == a));
-    const Marks wins = come_later ? beats : (ties & earlier) | beats;
-    bests->places.wide[i] = wins ? others->places.wide[i] : bests->places.wide[i];
+    bests->places.wide[i] =
+        better_place(a, bests->places.wide[i], b, others->places.wide[i], come_later);
 #endif
     bests->values.wide[i] = apply(a, b);
   }
@@ -118,7 +120,8 @@ KILN_KERNEL void reduce(KILN_GLOBAL RESULT* z, KILN_GLOBAL NUMBER* values, KILN_
 #ifdef KILN_ON_HOST
   // As constants, these cost a short job nothing.
   const u32 item = 0;
-  const u32 across = along = 1;
+  const u32 across = 1;
+  along = 1;
 #else
   KILN_LOCAL Best shared[256];
   const u32 item = KILN_ITEM;

@@ -22,9 +22,8 @@ struct Pass {
 
 // Finding a place across lanes costs a CPU more than gathering one input each of many short rows.
 bool gathers_rows(const DeviceInfo& device, const Problem& problem, const Dims& dims) {
-  return device.runs_on_host && problem.finds_places() && dims.size() > 1 &&
-         dims[0].strides[of_z] == 0 && dims[0].size <= 16 && dims[1].strides[of_z] != 0 &&
-         dims[1].size >= 16;
+  return device.runs_on_host && problem.finds_places() && dims.size() > 1 && is_reduced(dims[0]) &&
+         dims[0].size <= 16 && !is_reduced(dims[1]) && dims[1].size >= 16;
 }
 
 Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) {
@@ -35,12 +34,12 @@ Pass pass_over(State& state, const Problem& problem, Dims dims, bool is_second) 
   const Dim inner = dims[0];
   const std::size_t lanes =
       std::clamp(std::bit_ceil(inner.size), std::size_t{2}, lanes_for(device, stored));
-  const bool inner_is_reduced = inner.strides[of_z] == 0;
+  const bool inner_is_reduced = is_reduced(inner);
   dims[0].size = simd::divide_up(inner.size, lanes);
   for (std::size_t& stride : dims[0].strides) stride *= lanes;
   Dims kept;
   Dims reduced;
-  for (const Dim& dim : dims) (dim.strides[of_z] == 0 ? reduced : kept).push_back(dim);
+  for (const Dim& dim : dims) (is_reduced(dim) ? reduced : kept).push_back(dim);
 
   const bool is_one_part = is_second || volume(reduced) <= 16;
   const bool has_columns = device.runs_on_host && !inner_is_reduced && dims[0].size > 1 && !gathers;

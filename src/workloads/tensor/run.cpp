@@ -120,7 +120,7 @@ class Case {
   template <class Z>
   bool check_reduce(const Array<Z>& z) {
     Dims reduced(m_problem.dims.rbegin(), m_problem.dims.rend());
-    std::erase_if(reduced, [](const Dim& dim) { return dim.strides[of_z] != 0; });
+    std::erase_if(reduced, [](const Dim& dim) { return !is_reduced(dim); });
     const Tiling inputs(merged(reduced));
     const Tiling outputs(in_order_of(m_problem.dims_of(of_z), of_z));
     const Combine combine = combine_of(m_problem.which);
